@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "decoders/view.h"
+
+namespace weighbridge {
+
+// Computes values [first, first + count) of a view, converted to the type of `out`. That is exact when the type
+// is at least the view's lane. int64 is for integral views, and gives a uint64's bits.
+// A transposed view reads far quicker in runs of many rows than tile by tile.
+void read_values(const View& view, std::uint64_t first, std::size_t count, float* out);
+void read_values(const View& view, std::uint64_t first, std::size_t count, double* out);
+void read_values(const View& view, std::uint64_t first, std::size_t count, std::int64_t* out);
+
+// Hands out a range of a view in tiles, in order, reading ahead where the layout needs it.
+template <class T>
+class TileReader {
+ public:
+  TileReader(const View& view, std::uint64_t first, std::uint64_t count);
+
+  // The next `count` values (at most kTileValues; fewer at the end, then none). Valid until the next call.
+  std::span<const T> next(std::size_t count = kTileValues);
+
+ private:
+  const View& view_;
+  std::uint64_t position_;
+  std::uint64_t end_;
+  const std::byte* stored_ = nullptr;  // Value 0, when the file already holds aligned values of type T.
+  std::size_t band_values_ = 0;        // For a transposed view: how much to read at once.
+  std::vector<T> band_;
+  std::uint64_t band_first_ = 0;
+  alignas(64) T tile_[kTileValues];
+};
+
+// Calls visit(std::span<const T> tile, position of its first value) for each tile of the range.
+template <class T, class Visit>
+void for_each_tile(const View& view, std::uint64_t first, std::uint64_t count, const Visit& visit) {
+  TileReader<T> reader(view, first, count);
+  for (std::uint64_t position = first; position < first + count;) {
+    const std::span<const T> tile = reader.next();
+    visit(tile, position);
+    position += tile.size();
+  }
+}
+
+// Calls work(T{}) with T as float where that holds the view's values exactly, and as double otherwise.
+template <class Work>
+decltype(auto) with_float_type(const View& view, const Work& work) {
+  return view.lane == Lane::Float32 ? work(float{}) : work(double{});
+}
+
+}  // namespace weighbridge

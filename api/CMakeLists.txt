@@ -1,0 +1,5 @@
+find_package(RapidJSON REQUIRED)
+find_package(utf8cpp REQUIRED)
+
+add_layer(api)
+target_link_libraries(${LAYER} PUBLIC weighbridge_analysis PRIVATE utf8cpp)
