@@ -8,10 +8,10 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # No contraction: a dequantized value has the same bits on every instruction set.
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # g++ 12 raises these inside std::string, std::variant and the AVX-512 intrinsics (GCC bugs 105329, 105593).
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # g++ 12 raises the last two falsely inside std::string, std::variant and the AVX-512 intrinsics (GCC bugs 105329, 105593).
+  add_compile_options(-Wshadow=local -Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
 find_program(CCACHE ccache)

@@ -20,6 +20,6 @@ foreach(isa ${instruction_sets})
   target_include_directories(weighbridge_${isa} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(weighbridge_${isa} PRIVATE xsimd)
   # Always optimised, in every build type: see docs/architecture.md. The warning is false inside g++ 12's intrinsics.
-  target_compile_options(weighbridge_${isa} PRIVATE -O2 -fno-math-errno -Wno-uninitialized ${flags_${isa}})
+  target_compile_options(weighbridge_${isa} PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wno-uninitialized ${flags_${isa}})
   target_sources(${LAYER} PRIVATE $<TARGET_OBJECTS:weighbridge_${isa}>)
 endforeach()

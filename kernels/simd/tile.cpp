@@ -1,0 +1,177 @@
+// Most of these are plain loops, which the compiler vectorizes for the instruction set at hand.
+#include "kernels/tile.h"
+
+#include "kernels/simd/simd.h"
+
+namespace weighbridge {
+namespace {
+
+template <class From, class To>
+void convert(const From* __restrict in, std::size_t count, To* __restrict out) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<To>(in[i]);
+}
+
+template <class T>
+void from_integers(const std::int64_t* in, std::size_t count, bool is_signed, T* out) {
+  if (is_signed) return convert(in, count, out);
+  convert(reinterpret_cast<const std::uint64_t*>(in), count, out);
+}
+
+// Calls run(first, length, cell) for each run of [0, count) that lies in one cell.
+template <class Run>
+void for_each_run(std::uint64_t block, std::uint64_t phase, std::size_t count, const Run& run) {
+  std::uint64_t length = block - phase;
+  for (std::size_t first = 0, cell = 0; first < count; first += length, length = block, ++cell) {
+    run(first, length < count - first ? length : count - first, cell);
+  }
+}
+
+template <class T>
+[[gnu::flatten]] void spread(const T* cells, std::uint64_t block, std::uint64_t phase, std::size_t count, T* out) {
+  constexpr std::size_t kSize = Batch<T>::size;
+  for_each_run(block, phase, count, [&](std::size_t first, std::size_t length, std::size_t cell) {
+    const std::size_t end = first + length;
+    if (end + kSize > count) {
+      for (std::size_t i = first; i < end; ++i) out[i] = cells[cell];
+      return;
+    }
+    // What spills past a short run is overwritten by the next.
+    const Batch<T> value(cells[cell]);
+    std::size_t i = first;
+    do {
+      store(value, out + i);
+    } while ((i += kSize) < end);
+  });
+}
+
+template <class T>
+void scale_each(T* __restrict values, const T* scales, const T* zeros, std::size_t count) {
+  if (zeros == nullptr) {
+    for (std::size_t i = 0; i < count; ++i) values[i] *= scales[i];
+  } else {
+    for (std::size_t i = 0; i < count; ++i) values[i] = (values[i] - zeros[i]) * scales[i];
+  }
+}
+
+template <class T>
+[[gnu::flatten]] void scale_runs(T* values, const T* scales, const T* zeros, std::uint64_t block, std::uint64_t phase,
+                                 std::size_t count) {
+  constexpr std::size_t kSize = Batch<T>::size;
+  for_each_run(block, phase, count, [&](std::size_t first, std::size_t length, std::size_t cell) {
+    const T scale = scales[cell];
+    const T zero = zeros != nullptr ? zeros[cell] : T{0};
+    T* run = values + first;
+    if (length < kSize) {
+      for (std::size_t i = 0; i < length; ++i) run[i] = (run[i] - zero) * scale;
+      return;
+    }
+    // The last batch may overlap the one before, so it is read before that is written.
+    const auto scaled = [&](std::size_t i) { return (load<T>(run + i) - Batch<T>(zero)) * Batch<T>(scale); };
+    const Batch<T> last = scaled(length - kSize);
+    for (std::size_t i = 0; i + kSize < length; i += kSize) store(scaled(i), run + i);
+    store(last, run + length - kSize);
+  });
+}
+
+// kLanes rows of four floats become four rows of kLanes.
+void transpose_four_columns(const float* in, std::size_t in_stride, float* out, std::size_t out_stride) {
+  const auto rows = [&](std::size_t k) { return load_parts(in + k * in_stride, 4 * in_stride * sizeof(float)); };
+  const Floats even_low = interleave_low(rows(0), rows(2));
+  const Floats even_high = interleave_high(rows(0), rows(2));
+  const Floats odd_low = interleave_low(rows(1), rows(3));
+  const Floats odd_high = interleave_high(rows(1), rows(3));
+  store(interleave_low(even_low, odd_low), out);
+  store(interleave_high(even_low, odd_low), out + out_stride);
+  store(interleave_low(even_high, odd_high), out + 2 * out_stride);
+  store(interleave_high(even_high, odd_high), out + 3 * out_stride);
+}
+
+template <class T>
+[[gnu::flatten]] void transpose(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
+                                std::size_t out_stride) {
+  std::size_t done_rows = 0;
+  std::size_t done_columns = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    done_rows = rows / kLanes * kLanes;
+    done_columns = columns / 4 * 4;
+    for (std::size_t column = 0; column < done_columns; column += 4) {
+      for (std::size_t row = 0; row < done_rows; row += kLanes) {
+        transpose_four_columns(in + row * in_stride + column, in_stride, out + column * out_stride + row, out_stride);
+      }
+    }
+  }
+  for (std::size_t column = done_rows == rows ? done_columns : 0; column < columns; ++column) {
+    for (std::size_t row = column < done_columns ? done_rows : 0; row < rows; ++row) {
+      out[column * out_stride + row] = in[row * in_stride + column];
+    }
+  }
+}
+
+template <std::size_t kWidth>
+void reverse_each(const std::byte* __restrict in, std::size_t count, std::byte* __restrict out) {
+  for (std::size_t i = 0; i < count * kWidth; i += kWidth) {
+    for (std::size_t k = 0; k < kWidth; ++k) out[i + k] = in[i + kWidth - 1 - k];
+  }
+}
+
+void swap_bytes(const std::byte* in, std::size_t count, std::size_t width, std::byte* out) {
+  (width == 2 ? reverse_each<2> : width == 4 ? reverse_each<4> : reverse_each<8>)(in, count, out);
+}
+
+void word_fields(const std::byte* low, const std::byte* high, unsigned shift, unsigned bits, std::size_t count,
+                 float* __restrict out) {
+  const std::uint32_t mask = (1U << bits) - 1;
+  const bool crosses = shift + bits > 32;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::uint32_t field = read<std::uint32_t>(low + 4 * i) >> shift;
+    if (crosses) field |= read<std::uint32_t>(high + 4 * i) << (32 - shift);
+    out[i] = static_cast<float>(static_cast<std::int32_t>(field & mask));
+  }
+}
+
+void look_up(float* values, std::size_t count, const float* table, std::size_t entries) {
+  std::size_t i = 0;
+  for (; entries == 16 && i + kLanes <= count; i += kLanes) {
+    store(look_up16(xsimd::to_int(load<float>(values + i)), table), values + i);
+  }
+  for (; i < count; ++i) values[i] = table[static_cast<int>(values[i])];
+}
+
+void round_values(double* values, std::size_t count, RoundMode mode, double lowest, double highest) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const double x = values[i] < lowest ? lowest : values[i] > highest ? highest : values[i];
+    const double even = __builtin_nearbyint(x);
+    const bool goes_up = mode == RoundMode::Up || x > 0;
+    const double tie = goes_up ? x + 0.5 : x - 0.5;
+    values[i] = (mode != RoundMode::ToEven && __builtin_fabs(x - even) == 0.5 ? tie : even) + 0.0;  // No -0.
+  }
+}
+
+template <class T>
+constexpr TileKernels<T> kTileKernels{convert<float, T>, convert<double, T>, from_integers<T>, spread<T>,
+                                      scale_each<T>,     scale_runs<T>,      transpose<T>};
+
+}  // namespace
+
+template <>
+const TileKernels<float>& built_for<TileKernels<float>, kIsa>() {
+  return kTileKernels<float>;
+}
+
+template <>
+const TileKernels<double>& built_for<TileKernels<double>, kIsa>() {
+  return kTileKernels<double>;
+}
+
+template <>
+const TileKernels<std::int64_t>& built_for<TileKernels<std::int64_t>, kIsa>() {
+  return kTileKernels<std::int64_t>;
+}
+
+template <>
+const CodeKernels& built_for<CodeKernels, kIsa>() {
+  static constexpr CodeKernels kTable{swap_bytes, word_fields, look_up, round_values};
+  return kTable;
+}
+
+}  // namespace weighbridge
