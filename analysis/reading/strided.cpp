@@ -1,0 +1,187 @@
+// A range of a strided view is a few boxes. Each is halved until it is rows of the base, a panel to transpose, or
+// so compact that the base can be read in one go and picked from.
+#include <array>
+
+#include "analysis/reading/nodes.h"
+#include "kernels/dispatch.h"
+#include "kernels/tile.h"
+
+namespace weighbridge {
+namespace {
+
+constexpr std::size_t kScratchValues = 4096;
+constexpr std::uint64_t kShortestRow = 32;       // Worth a call of its own.
+constexpr std::uint64_t kPanelRows = 16;         // Of the base; they become a cache line of each output row.
+constexpr std::uint64_t kMostSkippedShare = 16;  // Reading this many values to keep one costs about a call.
+constexpr std::uint64_t kBandValues = 1 << 17;   // Fits the second-level cache.
+constexpr std::uint64_t kLargestBand = 1 << 22;
+
+struct BoxAxis {
+  std::uint64_t size;
+  std::int64_t stride;
+  std::uint64_t out_stride;
+
+  std::uint64_t reach() const { return (size - 1) * static_cast<std::uint64_t>(std::abs(stride)); }
+};
+
+// Calls visit(offset, out offset) for every index of the axes, the last one fastest.
+template <class Visit>
+void for_each_index(std::span<const BoxAxis> axes, std::int64_t offset, std::uint64_t out, const Visit& visit) {
+  if (axes.empty()) return visit(offset, out);
+  const BoxAxis axis = axes.front();
+  for (std::uint64_t i = 0; i < axis.size; ++i, offset += axis.stride, out += axis.out_stride) {
+    axes.size() == 1 ? visit(offset, out) : for_each_index(axes.subspan(1), offset, out, visit);
+  }
+}
+
+template <class T>
+class BoxReader {
+ public:
+  BoxReader(const View& base, std::span<BoxAxis> axes) : base_(base), stored_(views::storage_of(base)), axes_(axes) {
+    if (stored_ != nullptr && stored_->bytes.size() != stored_->type->bytes_for(base.count)) stored_ = nullptr;
+  }
+
+  void read(std::int64_t offset, T* out) {
+    const BoxAxis& last = axes_.back();
+    if (last.stride == 1 && last.size >= kShortestRow) return read_rows(offset, out);
+    std::uint64_t span = 1;
+    std::uint64_t values = 1;
+    BoxAxis* widest = &axes_.front();
+    BoxAxis* contiguous = nullptr;
+    for (BoxAxis& axis : axes_) {
+      span += axis.reach();
+      values *= axis.size;
+      if (axis.reach() > widest->reach()) widest = &axis;
+      if (axis.stride == 1 && &axis != &last && axis.size >= 8) contiguous = &axis;
+    }
+    if (contiguous != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
+      return read_panels(*contiguous, offset, out);
+    }
+    if (span <= kScratchValues && span <= kMostSkippedShare * (values + 4)) return pick(span, offset, out);
+    const std::uint64_t size = widest->size;
+    const std::uint64_t half = size / 2;
+    widest->size = half;
+    read(offset, out);
+    widest->size = size - half;
+    read(offset + static_cast<std::int64_t>(half) * widest->stride, out + half * widest->out_stride);
+    widest->size = size;
+  }
+
+ private:
+  std::span<const BoxAxis> outer_axes() const { return axes_.first(axes_.size() - 1); }
+
+  void read_rows(std::int64_t offset, T* out) const {
+    for_each_index(outer_axes(), offset, 0, [&](std::int64_t row, std::uint64_t to) {
+      read_values(base_, static_cast<std::uint64_t>(row), axes_.back().size, out + to);
+    });
+  }
+
+  void pick(std::uint64_t span, std::int64_t offset, T* out) {
+    std::int64_t lowest = offset;
+    for (const BoxAxis& axis : axes_) lowest -= axis.stride < 0 ? static_cast<std::int64_t>(axis.reach()) : 0;
+    read_values(base_, static_cast<std::uint64_t>(lowest), span, scratch_);
+    // The longer of the last two axes makes the inner loop.
+    const std::size_t paired = std::min<std::size_t>(2, axes_.size());
+    BoxAxis inner = axes_.back();
+    BoxAxis outer = paired == 2 ? axes_[axes_.size() - 2] : BoxAxis{1, 0, 0};
+    if (outer.size > inner.size) std::swap(outer, inner);
+    for_each_index(axes_.first(axes_.size() - paired), offset - lowest, 0, [&](std::int64_t from, std::uint64_t to) {
+      for (std::uint64_t i = 0; i < outer.size; ++i) {
+        const T* source = scratch_ + from + static_cast<std::int64_t>(i) * outer.stride;
+        T* target = out + to + i * outer.out_stride;
+#pragma GCC unroll 4
+        for (std::uint64_t k = 0; k < inner.size; ++k) {
+          target[k * inner.out_stride] = source[static_cast<std::int64_t>(k) * inner.stride];
+        }
+      }
+    });
+  }
+
+  void read_panels(BoxAxis& contiguous, std::int64_t offset, T* out) {
+    const BoxAxis along = contiguous;
+    const BoxAxis across = axes_.back();
+    contiguous.size = 1;
+    for_each_index(outer_axes(), offset, 0, [&](std::int64_t corner, std::uint64_t to) {
+      for (std::uint64_t column = 0; column < along.size; column += kScratchValues / kPanelRows) {
+        const std::uint64_t columns = std::min(kScratchValues / kPanelRows, along.size - column);
+        for (std::uint64_t row = 0; row < across.size; row += kPanelRows) {
+          const std::uint64_t rows = std::min(kPanelRows, across.size - row);
+          for (std::uint64_t k = 0; k < rows; ++k) {
+            const auto start =
+                corner + static_cast<std::int64_t>(row + k) * across.stride + static_cast<std::int64_t>(column);
+            if (row + k + kPanelRows < across.size) prefetch(start + std::int64_t{kPanelRows} * across.stride, columns);
+            read_values(base_, static_cast<std::uint64_t>(start), columns, scratch_ + k * columns);
+          }
+          kernels<TileKernels<T>>().transpose(scratch_, columns, rows, columns,
+                                              out + to + column * along.out_stride + row, along.out_stride);
+        }
+      }
+    });
+    contiguous.size = along.size;
+  }
+
+  // The processor cannot foresee a jump of a whole row.
+  void prefetch(std::int64_t start, std::uint64_t values) const {
+    if (stored_ == nullptr) return;
+    const auto byte_at = [&](double value) { return static_cast<std::uint64_t>(value * bytes_per_value_); };
+    const auto first = static_cast<double>(start);
+    for (std::uint64_t byte = byte_at(first) / 64 * 64; byte < byte_at(first + static_cast<double>(values));
+         byte += 64) {
+      __builtin_prefetch(stored_->bytes.data() + byte);
+    }
+  }
+
+  const View& base_;
+  const View::Packed* stored_;
+  double bytes_per_value_ = stored_ != nullptr ? stored_->type->bits_per_value() / 8 : 0;
+  std::span<BoxAxis> axes_;
+  alignas(64) T scratch_[kScratchValues];
+};
+
+}  // namespace
+
+template <class T>
+void read_strided(const View::Strided& node, std::uint64_t first, std::size_t count, T* out) {
+  const std::size_t rank = node.axes.size();
+  std::array<BoxAxis, kMaxRank> box;
+  for (std::uint64_t level = rank, out_stride = 1; level-- > 0; out_stride *= node.axes[level].size) {
+    box[level] = {0, node.axes[level].stride, out_stride};
+  }
+  while (count > 0) {
+    // The largest box at `first`: single indices of the outer axes, a run along one, and all of the inner ones.
+    auto offset = static_cast<std::int64_t>(node.offset);
+    std::size_t length = 0;
+    std::size_t run_level = 0;
+    for (std::size_t level = 0; level < rank; ++level) {
+      BoxAxis& axis = box[level];
+      const std::uint64_t index = first / axis.out_stride % node.axes[level].size;
+      offset += static_cast<std::int64_t>(index) * axis.stride;
+      axis.size = node.axes[level].size;
+      if (length > 0 || first % axis.out_stride != 0 || count < axis.out_stride) continue;
+      axis.size = std::min<std::uint64_t>(axis.size - index, count / axis.out_stride);
+      length = axis.size * axis.out_stride;
+      run_level = level;
+    }
+    BoxReader<T>(*node.base, std::span(box).subspan(run_level, rank - run_level)).read(offset, out);
+    first += length;
+    count -= length;
+    out += length;
+  }
+}
+
+std::size_t band_values(const View::Strided& node) {
+  std::uint64_t row_values = 1;
+  for (auto axis = node.axes.rbegin(); axis != node.axes.rend(); row_values *= axis->size, ++axis) {
+    if (axis->stride != 1 || row_values == 1) continue;
+    const std::uint64_t rows = std::min({axis->size, std::max<std::uint64_t>(kBandValues / row_values / 32 * 32, 32),
+                                         std::max<std::uint64_t>(kLargestBand / row_values, 1)});
+    return rows * row_values > kTileValues && rows > 1 ? rows * row_values : 0;
+  }
+  return 0;
+}
+
+template void read_strided(const View::Strided&, std::uint64_t, std::size_t, float*);
+template void read_strided(const View::Strided&, std::uint64_t, std::size_t, double*);
+template void read_strided(const View::Strided&, std::uint64_t, std::size_t, std::int64_t*);
+
+}  // namespace weighbridge

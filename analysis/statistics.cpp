@@ -1,0 +1,110 @@
+#include "analysis/statistics.h"
+
+#include "analysis/reader.h"
+#include "analysis/task_graph.h"
+
+namespace weighbridge {
+namespace {
+
+Moments measure_integers(const View& view, std::uint64_t first, std::uint64_t count) {
+  const ElementType& type = element_type(view.lane == Lane::Int64 ? "int64" : "uint64");
+  Moments moments;
+  for_each_tile<std::int64_t>(view, first, count, [&](std::span<const std::int64_t> tile, std::uint64_t) {
+    moments.merge(measure(type, std::as_bytes(tile).data(), tile.size()));
+  });
+  return moments;
+}
+
+// `first` is a multiple of every block.
+Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count) {
+  if (const auto* node = view.as<View::Packed>(); node != nullptr && node->order == std::endian::little) {
+    return measure(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
+  }
+  if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) return measure_integers(view, first, count);
+  return with_float_type(view, [&]<class T>(T) {
+    Moments moments;
+    for_each_tile<T>(view, first, count,
+                     [&](std::span<const T> tile, std::uint64_t) { moments.merge(measure(tile.data(), tile.size())); });
+    return moments;
+  });
+}
+
+// The values that have to be read. The rest of a sparse tensor is zeros, which are only counted.
+ViewPtr values_to_read(const ViewPtr& view) {
+  ViewPtr ordered = views::in_storage_order(view);
+  const auto* node = ordered->as<View::Sparse>();
+  if (node == nullptr) return ordered;
+  const bool adds_up = std::adjacent_find(node->positions.begin(), node->positions.end()) != node->positions.end();
+  return adds_up ? ordered : node->values;
+}
+
+// Part of one view, to be merged into `moments`.
+struct Range {
+  ViewPtr view;
+  std::uint64_t first;
+  std::uint64_t end;
+  Moments* moments;
+};
+
+void measure_ranges(Job& job, const std::vector<Range>& ranges) {
+  std::vector<Extent> extents;
+  extents.reserve(ranges.size());
+  for (const Range& range : ranges) extents.push_back({range.end - range.first});
+  reduce_pieces(
+      job, extents,
+      [&](const Piece& piece) {
+        const Range& range = ranges[piece.item];
+        return measure_range(*range.view, range.first + piece.first, piece.count);
+      },
+      [&](const Piece& piece, const Moments& moments) { ranges[piece.item].moments->merge(moments); });
+}
+
+void add_rest(const ViewPtr& view, std::uint64_t measured, Moments& moments, std::vector<Range>& ranges) {
+  if (!view) return;
+  ViewPtr read = values_to_read(view);
+  const std::uint64_t end = read->count;
+  if (end < view->count) moments = Moments::of_repeated(0, view->count - end);
+  ranges.push_back({std::move(read), measured, end, &moments});
+}
+
+}  // namespace
+
+std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {
+  std::vector<Moments> moments(views.size());
+  std::vector<Range> ranges;
+  for (std::size_t index = 0; index < views.size(); ++index) add_rest(views[index], 0, moments[index], ranges);
+  measure_ranges(job, ranges);
+  return moments;
+}
+
+ModelMeasurement::ModelMeasurement(const Model& model)
+    : model_(model), moments_(model.tensors.size()), measured_(model.tensors.size()) {}
+
+void ModelMeasurement::advance(Job& job, Bytes arrived) {
+  std::vector<Range> ranges;
+  for (std::size_t index = 0; index < moments_.size(); ++index) {
+    const ViewPtr& view = model_.tensors[index].values;
+    const auto* node = view && measured_[index] < view->count ? view->as<View::Packed>() : nullptr;
+    if (node == nullptr || node->bytes.data() < arrived.data() || node->bytes.data() >= arrived.end()) continue;
+    // Whole pieces only, so that the cuts are those of a file that was there all along.
+    const auto present = static_cast<std::uint64_t>(arrived.end() - node->bytes.data());
+    const std::uint64_t end =
+        present >= node->bytes.size() ? view->count : present / node->type->bytes_for(kPieceValues) * kPieceValues;
+    if (end <= measured_[index]) continue;
+    ranges.push_back({view, measured_[index], end, &moments_[index]});
+    measured_[index] = end;
+  }
+  measure_ranges(job, ranges);
+}
+
+std::vector<Moments> ModelMeasurement::finish(Job& job) {
+  std::vector<Range> ranges;
+  ranges.reserve(moments_.size());
+  for (std::size_t index = 0; index < moments_.size(); ++index) {
+    add_rest(model_.tensors[index].values, measured_[index], moments_[index], ranges);
+  }
+  measure_ranges(job, ranges);
+  return std::move(moments_);
+}
+
+}  // namespace weighbridge
