@@ -1,0 +1,91 @@
+#include "api/report/tensor_json.h"
+
+#include "analysis/task_graph.h"
+#include "api/text.h"
+
+namespace weighbridge {
+namespace {
+
+constexpr std::size_t kTensorsPerTask = 1024;
+// A shared scalar can have a use in every node. The graph lists them all.
+constexpr std::size_t kMostUsesListed = 64;
+
+void write_uses(JsonWriter& json, const Model& model, const Tensor& tensor) {
+  json.key("used_by").begin_array();
+  for (const Use& use : std::span(tensor.used_by).first(std::min(tensor.used_by.size(), kMostUsesListed))) {
+    const Node& node = model.graphs[use.graph].nodes[use.node];
+    json.begin_object().field("node", node.name).field("operator", node.type).field("port", node.inputs[use.port].name);
+    json.field("graph", use.graph).field("node_index", use.node).end_object();
+  }
+  json.end_array();
+  if (tensor.used_by.size() > kMostUsesListed) json.field("uses", tensor.used_by.size());
+}
+
+}  // namespace
+
+void write_element(JsonWriter& json, const View& view, Exact value) {
+  if (view.integral) {
+    value < 0 ? json.value(static_cast<std::int64_t>(value)) : json.value(static_cast<std::uint64_t>(value));
+  } else {
+    view.lane == Lane::Float32 ? json.value(static_cast<float>(value)) : json.value(static_cast<double>(value));
+  }
+}
+
+std::string element_text(const View& view, Exact value) {
+  constexpr Exact kLongestInteger = 1e10;
+  if (view.integral && value > -kLongestInteger && value < kLongestInteger)
+    return std::to_string(static_cast<std::int64_t>(value));
+  return short_number(static_cast<double>(value));
+}
+
+void write_statistics(JsonWriter& json, const View& view, const Moments& moments) {
+  if (moments.finite == 0) {
+    for (const std::string_view name : {"min", "max", "mean", "std", "rms"}) json.key(name).null();
+  } else {
+    // Adding zero turns -0 into 0: which of the two is "less" would otherwise depend on their order.
+    write_element(json.key("min"), view, moments.min + 0);
+    write_element(json.key("max"), view, moments.max + 0);
+    json.field("mean", moments.mean()).field("std", moments.std()).field("rms", moments.rms());
+  }
+  json.field("zeros", moments.zeros).field("nan", moments.nan).field("inf", moments.inf);
+}
+
+void write_tensor(JsonWriter& json, const Model& model, std::size_t index, const Moments& moments) {
+  const Tensor& tensor = model.tensors[index];
+  json.field("index", index).field("name", tensor.name).field("dtype", tensor.dtype).field("shape", tensor.shape);
+  json.field("count", tensor.count).field("bytes", tensor.bytes).field("role", role_name(*tensor.role));
+  json.field("quantization", tensor.quantization);
+  if (tensor.alias_of) json.field("alias_of", *tensor.alias_of);
+  if (!tensor.derived_from.empty())
+    json.field("derived_from", tensor.derived_from).field("logical_name", tensor.logical_name);
+  if (!model.graphs.empty()) write_uses(json, model, tensor);
+  if (!tensor.unavailable.empty()) json.field("unavailable", tensor.unavailable);
+  if (tensor.values) {
+    write_statistics(json.key("stats").begin_object(), *tensor.values, moments);
+    json.end_object();
+  } else {
+    json.key("stats").null();
+  }
+}
+
+void write_tensors(JsonWriter& json, const Request& request, const std::vector<std::size_t>& indices,
+                   bool /*with_distributions*/) {
+  const Model& model = request.model->model();
+  const std::vector<Moments>& statistics = request.model->statistics(request.job);
+  // With many small tensors, printing the numbers costs more than computing them.
+  std::vector<std::string> arrays(divide_up(indices.size(), kTensorsPerTask));
+  run_in_parallel(request.job, arrays.size(), [&](std::size_t task) {
+    JsonWriter part;
+    part.begin_array();
+    for (std::size_t i = task * kTensorsPerTask; i < std::min(indices.size(), (task + 1) * kTensorsPerTask); ++i) {
+      write_tensor(part.begin_object(), model, indices[i], statistics[indices[i]]);
+      part.end_object();
+    }
+    arrays[task] = part.end_array().take();
+  });
+  json.begin_array();
+  for (const std::string& array : arrays) json.raw(std::string_view(array).substr(1, array.size() - 2));
+  json.end_array();
+}
+
+}  // namespace weighbridge
