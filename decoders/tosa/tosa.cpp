@@ -1,9 +1,81 @@
 #include "decoders/tosa/tosa.h"
 
+#include "decoders/error.h"
+#include "decoders/tosa/blocks.h"
+#include "decoders/tosa/constants.h"
+#include "decoders/tosa/json_form.h"
+
+namespace weighbridge::tosa {
+namespace {
+
+bool is_binary_form(Bytes content) { return flat::has_identifier(content, wire::RootIdentifier()); }
+
+File open(const DecodeContext& context, Model& model) {
+  if (is_binary_form(context.main.bytes)) return {context.main.bytes, std::nullopt};
+  CompiledJson compiled = compile_json(context.main.bytes, context.options.limits);
+  return {model.keep(std::move(compiled.flat_buffer)), compiled.old_numbering};
+}
+
+void check_counts(const File& file, const Limits& limits) {
+  std::uint64_t tensors = 0;
+  std::uint64_t nodes = 0;
+  for (const PlacedBlock& placed : file.blocks()) {
+    tensors += flat::items(placed.block->tensors()).size() + flat::items(placed.block->shapes()).size();
+    nodes += flat::items(placed.block->operators()).size();
+  }
+  flat::check_counts(tensors, nodes, limits);
+}
+
+std::string software_text(const wire::SoftwareVersion& version) {
+  return fmt::format("{}.{}.{}{}", version._major(), version._minor(), version._micro(),
+                     flat::text(version._modifier()));
+}
+
+void describe(const File& file, Model& model) {
+  model.version = version_text(*file.root().version());
+  if (const wire::SoftwareVersion* writer = file.root().software_version()) {
+    model.producer = "TOSA serializer " + software_text(*writer);
+  }
+  if (const wire::Compatibility* needs = file.root().compatibility()) {
+    if (needs->min_reader_version() != nullptr) {
+      model.metadata.emplace_back("min_reader_version", software_text(*needs->min_reader_version()));
+    }
+    model.metadata.emplace_back("features", needs->features());
+  }
+  if (file.numbering().is_draft()) {
+    model.warnings.push_back(
+        fmt::format("it has the numbering of a draft from {}, whose operator attributes are not read",
+                    file.numbering().edition() == Edition::Draft2024 ? "2024" : "early 2025"));
+  }
+}
+
+Model decode(const DecodeContext& context) {
+  Model model{.format = "tosa"};
+  File file = open(context, model);
+  check_counts(file, context.options.limits);
+  describe(file, model);
+
+  ProfileCheck profiles(file.numbering());
+  BlockReader blocks(file, profiles);
+  ConstantReader constants(file, model);
+  model.graphs.resize(file.blocks().size());
+  for (std::size_t block = 0; block < file.blocks().size(); ++block) {
+    Graph& graph = model.graphs[blocks.graph_index(block)] = blocks.read(block, model.graph_error);
+    constants.read(*file.blocks()[block].block, graph);
+  }
+  model.graph_details = profiles.summary();
+  return model;
+}
+
+bool recognises(Bytes content) { return is_binary_form(content) || is_json_form(content); }
+
+}  // namespace
+}  // namespace weighbridge::tosa
+
 namespace weighbridge {
 
 const Format& tosa_format() {
-  static constexpr Format kFormat{"tosa", [](Bytes) { return false; }, nullptr};
+  static constexpr Format kFormat{"tosa", tosa::recognises, tosa::decode};
   return kFormat;
 }
 
