@@ -1,3 +1,3 @@
-#include "server/version.h"
+#include "server/cli/command_line.h"
 
-int main() { return weighbridge::version().empty() ? 1 : 0; }
+int main(int argc, char** argv) { return weighbridge::run_command_line(argc, argv); }

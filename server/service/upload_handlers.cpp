@@ -1,0 +1,130 @@
+// The routes that take a model's bytes.
+
+#include <algorithm>
+#include <chrono>
+
+#include "api/json_writer.h"
+#include "decoders/read_model.h"
+#include "server/service/call.h"
+#include "server/service/encoding.h"
+#include "server/service/handlers.h"
+#include "server/upload/incoming_file.h"
+#include "server/upload/upload.h"
+
+namespace weighbridge {
+namespace {
+
+// The operation behind `command`, which here also takes a name and the read choices.
+Operation upload_operation(std::string_view command) {
+  const auto found = std::find_if(operations().begin(), operations().end(),
+                                  [&](const Operation& operation) { return operation.command == command; });
+  if (found == operations().end()) fail(Failure::NotFound, "this build has no {} operation", command);
+  Operation operation = *found;
+  operation.parameters.push_back({"name", Parameter::Kind::Text, "What to call the model"});
+  for (const Choice& choice : read_choices()) {
+    operation.parameters.push_back({choice.name, Parameter::Kind::Text, choice.help});
+  }
+  return operation;
+}
+
+// A mistyped parameter is refused before the client has sent gigabytes.
+std::shared_ptr<Upload> receive_for(Operation operation, const Call& call) {
+  Request request{.job = call.exchange.job};
+  for (const auto& [name, text] : call.exchange.target.query) request.parameters.add(name, text);
+  operation.run = [](const Request& /*request*/) { return Response(); };
+  perform_for_http(operation, request);
+  return std::make_shared<Upload>(receive_upload(call, std::move(request.parameters)));
+}
+
+// Decodes the upload, unless that was done as it arrived.
+MappedModel open_upload(Services& services, Upload& upload, Job& job, bool keep_results) {
+  const Manifest& manifest = upload.manifest;
+  std::optional<EarlyAnalysis::Result> read = upload.early ? upload.early->finish(job) : std::nullopt;
+  if (!read) {
+    read.emplace().backing = services.library.map_files(manifest, upload.paths);
+    const Parts& parts = read->backing->parts();
+    if (parts.all().size() == 1 && parts.all().front().bytes.text().starts_with(kCompositeTag)) {
+      fail(Failure::UnknownFormat, "this is the description of a model's id, not a model");
+    }
+    read->backing->guard([&] { read->model = read_model(parts, services.library.read_options(manifest.choices)); });
+  }
+  const Digest id = manifest.id();
+  const OpenModel::Identity identity{id.hex(), manifest.name, manifest.bytes()};
+  const auto results = keep_results ? services.library.results_of(id, read->backing) : nullptr;
+  return {std::make_shared<const OpenModel>(std::move(read->model), identity, results, std::move(read->measured)),
+          read->backing};
+}
+
+Response answer_about(Services& services, const Operation& operation, const MappedModel& model, Request request) {
+  request.model = model.open;
+  return services.lanes.run(request.job, Lanes::WhenFull::Wait, [&] {
+    return guarded_response({model}, [&] { return perform_for_http(operation, request); });
+  });
+}
+
+// The report comes first, so that nothing is stored of a model that cannot be read to its end.
+Response store_upload(Services& services, const Operation& operation, Upload& upload, const Request& request) {
+  Manifest& manifest = upload.manifest;
+  const Digest id = manifest.id();
+  if (const std::optional<Manifest> earlier = services.store.read_intact(id)) manifest.name = earlier->name;
+  const MappedModel model = open_upload(services, upload, request.job, true);
+  Response response = answer_about(services, operation, model, request);
+  manifest.format = model.open->model().format;
+  manifest.stored_at = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  if (services.store.publish(manifest, upload.staged)) {
+    services.library.adopt(id, model);
+    response.status = 201;
+  }
+  response.headers.emplace_back("Location", "/v1/models/" + id.hex());
+  return response;
+}
+
+Digest requested_blob(const Call& call) {
+  const std::optional<Digest> digest = Digest::parse(call.placeholder("sha256"));
+  if (!digest) fail(Failure::BadRequest, "a blob is named by its SHA-256, as 64 hex digits");
+  return *digest;
+}
+
+}  // namespace
+
+Response upload_model(Call& call) {
+  const Operation operation = upload_operation("stats");
+  const std::shared_ptr<Upload> upload = receive_for(operation, call);
+  return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
+    return store_upload(services, operation, *upload,
+                        {.job = job, .parameters = upload->parameters, .wants_text = text});
+  });
+}
+
+Response check_upload(Call& call) {
+  const Operation operation = upload_operation("check");
+  const std::shared_ptr<Upload> upload = receive_for(operation, call);
+  return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
+    return answer_about(services, operation, open_upload(services, *upload, job, false),
+                        {.job = job, .parameters = upload->parameters, .wants_text = text});
+  });
+}
+
+Response put_blob(Call& call) {
+  const Digest expected = requested_blob(call);
+  admit_upload(call);
+  IncomingFile file(call.services.store);
+  read_upload_body(call, [&](std::string_view run) { file.append(run); });
+  StagedBlob blob = file.finish();
+  if (blob.sha256 != expected) {
+    fail(Failure::BadRequest, "the {} bytes that arrived have the SHA-256 {}, not {}: nothing was stored", file.size(),
+         blob.sha256.hex(), expected.hex());
+  }
+  Response response = json_response(to_json(Value::Map{{"sha256", expected.hex()}, {"bytes", file.size()}}));
+  if (call.services.store.publish_blob(blob)) response.status = 201;
+  response.headers.emplace_back("Location", "/v1/blobs/" + expected.hex());
+  return response;
+}
+
+Response head_blob(Call& call) {
+  const Digest digest = requested_blob(call);
+  if (!stamp_of(call.services.store.blob_path(digest))) fail(Failure::NotFound, "there is no blob {}", digest.hex());
+  return {};
+}
+
+}  // namespace weighbridge

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "server/options.h"
+#include "server/store/mapped_model.h"
+#include "server/store/store.h"
+
+namespace weighbridge {
+
+// The models that a server answers about: those in the store, of which the last used stay open, and those served
+// in place.
+class Library {
+ public:
+  // Throws when one of the files to serve in place is no model.
+  Library(Store& store, const ServeOptions& options);
+
+  // Each throws Failure::NotFound for an unknown id.
+  MappedModel open(std::string_view id);
+  void require(std::string_view id);
+  void remove(std::string_view id);
+  bool is_in_place(std::string_view id) { return find_in_place(id).has_value(); }
+
+  // The models served in place as they are now: a file that changed is read again, and has a new id.
+  std::vector<MappedModel> in_place();
+  // Keeps a model open that was just published.
+  void adopt(const Digest& id, MappedModel model);
+  // Lets go of models that another process deleted, which frees their disk space.
+  void close_deleted();
+
+  ReadOptions read_options(Value::Map choices) const;
+  // Maps the files of `manifest`, which lie at `paths`.
+  std::shared_ptr<Backing> map_files(const Manifest& manifest, const std::vector<std::string>& paths) const;
+  std::shared_ptr<ResultCache> results_of(const Digest& id, const std::shared_ptr<const Backing>& backing) const;
+
+ private:
+  struct Slot {
+    Digest id;
+    std::mutex mutex{};  // Held while the model is decoded, so that a crowd decodes it once.
+    std::optional<FileStamp> manifest{};
+    MappedModel model{};
+  };
+  struct Local {
+    std::string path;
+    MappedModel model;
+  };
+
+  std::optional<MappedModel> find_in_place(std::string_view id);
+  std::pair<Digest, FileStamp> find_stored(std::string_view id);
+  std::shared_ptr<Slot> slot_of(const Digest& id);
+  MappedModel load(const Digest& id) const;
+
+  Store& store_;
+  const ServeOptions& options_;
+  std::mutex slots_mutex_;
+  std::list<std::shared_ptr<Slot>> slots_;  // The last used first.
+  std::mutex locals_mutex_;
+  std::vector<Local> locals_;
+};
+
+}  // namespace weighbridge

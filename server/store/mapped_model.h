@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/open_model.h"
+#include "api/operation.h"
+#include "decoders/format.h"
+#include "server/system/file.h"
+#include "server/system/mapping_guard.h"
+
+namespace weighbridge {
+
+// The mapped files behind a model. What was computed from them is true only if they are still as they were.
+class Backing {
+ public:
+  struct Source {
+    std::string name;
+    std::string path;
+    FileStamp stamp;
+  };
+
+  // A local file may be rewritten at any time. A stored one is only ever replaced by the same bytes, or deleted,
+  // and neither harms a mapping; there just the size counts.
+  enum class Kind : std::uint8_t { Local, Stored };
+
+  explicit Backing(Kind kind) : kind_(kind) {}
+
+  void watch(const Parts& parts, std::vector<Source> sources);
+  const Parts& parts() const { return parts_; }
+  const std::vector<Source>& sources() const { return sources_; }
+
+  bool is_sound() const;
+  // Runs `work`. If the files changed under it, an error that says so replaces whatever it returned or threw.
+  void guard(const std::function<void()>& work) const;
+
+ private:
+  Kind kind_;
+  Parts parts_;
+  std::vector<Source> sources_;
+  MappingGuard mappings_;  // After the parts, so that it lets go of their addresses before they do.
+};
+
+struct MappedModel {
+  std::shared_ptr<const OpenModel> open;
+  std::shared_ptr<const Backing> backing;
+};
+
+// A file, folder or archive of this machine. With `identified`, its id comes from its paths and their stamps.
+MappedModel open_local_model(const std::string& path, const ReadOptions& options, bool identified);
+
+// Runs `compute` under the guard of each of `models`, and so every later step of a streamed response.
+Response guarded_response(const std::vector<MappedModel>& models, const std::function<Response()>& compute);
+
+}  // namespace weighbridge

@@ -1,0 +1,185 @@
+#include "server/upload/upload.h"
+
+#include <algorithm>
+
+#include "api/text.h"
+#include "decoders/json.h"
+#include "decoders/read_model.h"
+#include "server/upload/incoming_file.h"
+#include "server/upload/multipart.h"
+
+namespace weighbridge {
+namespace {
+
+constexpr std::string_view kUploadFlag = "--max-upload-bytes";
+constexpr std::size_t kMaxNameBytes = 4096;
+constexpr std::size_t kMaxFields = 1000;
+
+// A name is only ever a key and a label, so nothing in it needs to be refused as a path would.
+std::string clean_name(std::string_view given) {
+  if (given.size() > kMaxNameBytes) fail(Failure::BadRequest, "a name may have at most {} bytes", kMaxNameBytes);
+  std::string name = valid_utf8(given);
+  std::replace(name.begin(), name.end(), '\\', '/');
+  while (name.starts_with("./")) name.erase(0, 2);
+  return name.empty() ? "model" : name;
+}
+
+Value::Map choices_in(const Parameters& parameters) {
+  Value::Map choices;
+  for (const Choice& choice : read_choices()) {
+    if (const std::optional<std::string> text = parameters.text(choice.name)) {
+      choices.emplace_back(choice.name, valid_utf8(*text));
+    }
+  }
+  return choices;
+}
+
+void add_file(const Services& services, Upload& upload, StoredFile file, std::string path) {
+  const std::uint64_t limit = services.options.read.limits.parts;
+  if (upload.paths.size() >= limit) fail(Failure::OverLimit, "a model may have at most {} files (--max-parts)", limit);
+  upload.manifest.files.push_back(std::move(file));
+  upload.paths.push_back(std::move(path));
+}
+
+void add_received(const Services& services, Upload& upload, std::string name, IncomingFile& incoming) {
+  const StagedBlob& blob = upload.staged.emplace_back(incoming.finish());
+  add_file(services, upload, {std::move(name), blob.sha256, incoming.size()}, blob.file.path());
+}
+
+class FormReceiver final : public MultipartParser::Sink {
+ public:
+  FormReceiver(Services& services, Upload& upload) : services_(services), upload_(upload) {}
+
+  void begin_part(const std::string& name, const std::optional<std::string>& filename) override {
+    // A browser sends a file input that was left empty as a file without a name.
+    const bool is_file = filename && !filename->empty() && name != "policy";
+    name_ = is_file ? clean_name(*filename) : name;
+    if (is_file) file_.emplace(services_.store);
+    if (!is_file && ++fields_ > kMaxFields) fail(Failure::OverLimit, "a form may have at most {} fields", kMaxFields);
+  }
+
+  void content(std::string_view bytes) override {
+    if (file_) return file_->append(bytes);
+    if ((field_bytes_ += bytes.size()) > services_.options.max_body_bytes) {
+      fail(Failure::OverLimit, "the form field \"{}\" is too long (--max-body-bytes): send a file as -F {}=@FILE",
+           name_, name_);
+    }
+    text_ += bytes;
+  }
+
+  void end_part() override {
+    if (file_) {
+      add_received(services_, upload_, name_, *file_);
+    } else if (name_ == "policy") {
+      add_json_members(text_, "the policy", upload_.parameters);
+    } else if (!text_.empty()) {
+      upload_.parameters.add(name_, text_);
+    }
+    file_.reset();
+    text_.clear();
+  }
+
+ private:
+  Services& services_;
+  Upload& upload_;
+  std::string name_;
+  std::optional<IncomingFile> file_;
+  std::string text_;
+  std::size_t fields_ = 0;
+  std::uint64_t field_bytes_ = 0;
+};
+
+void receive_form(const Call& call, std::string_view boundary, Upload& upload) {
+  FormReceiver receiver(call.services, upload);
+  MultipartParser parser(boundary, receiver);
+  read_upload_body(call, [&](std::string_view run) { parser.push(run); });
+  parser.finish();
+  if (upload.paths.empty()) fail(Failure::BadRequest, "the form holds no file: send one as curl -F file=@MODEL does");
+}
+
+void receive_file(const Call& call, Upload& upload) {
+  const std::optional<std::uint64_t> length = call.request().content_length;
+  const std::string filename = call.placeholder("filename");
+  const std::string name = clean_name(filename.empty() ? upload.parameters.text("name").value_or("") : filename);
+  IncomingFile incoming(call.services.store);
+  read_upload_body(call, [&](std::string_view run) {
+    if (incoming.size() == 0 && length && EarlyAnalysis::is_worthwhile(run, *length)) {
+      upload.early = std::make_unique<EarlyAnalysis>(incoming.file().path(), name, *length,
+                                                     call.services.library.read_options(choices_in(upload.parameters)));
+    }
+    incoming.append(run);
+    if (upload.early) upload.early->advance(incoming.size());
+  });
+  add_received(call.services, upload, name, incoming);
+}
+
+// By content, since curl labels any body as a form and a model may be JSON too. Null for anything else.
+Value as_list_of_blobs(const Call& call, const Upload& upload) {
+  if (call.request().method != "POST" || upload.manifest.bytes() > call.services.options.max_body_bytes) return {};
+  const Part body = map_file(upload.paths.front(), "");
+  const std::string_view text = without_byte_order_mark(body.bytes.text());
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string_view::npos || text[start] != '{' || text.find("\"files\"") == std::string_view::npos)
+    return {};
+  if (text.substr(0, 8).find('\0') != std::string_view::npos) return {};  // A length that happens to read as "{".
+  Value json = parse_json(text, "the request body", Failure::BadRequest);
+  return json["files"].is_null() ? Value() : json;
+}
+
+void add_blobs(const Services& services, const Value& files, Upload& upload) {
+  if (!files.map() || files.map()->empty()) fail(Failure::BadRequest, "\"files\" must map each name to a SHA-256");
+  for (const auto& [name, hash] : *files.map()) {
+    const std::optional<Digest> digest = Digest::parse(to_text(hash));
+    if (!digest) fail(Failure::BadRequest, "the SHA-256 of \"{}\" must be 64 hex digits", name);
+    const std::string path = services.store.blob_path(*digest);
+    const std::optional<FileStamp> stamp = stamp_of(path);
+    if (!stamp) fail(Failure::BadRequest, "the server lacks \"{}\": PUT it to /v1/blobs/{} first", name, digest->hex());
+    add_file(services, upload, {clean_name(name), *digest, stamp->size}, path);
+  }
+}
+
+Upload from_blobs(const Services& services, const Value::Map& request, Parameters parameters) {
+  Upload upload{.parameters = std::move(parameters)};
+  for (const auto& [name, value] : request) {
+    if (name != "files") upload.parameters.add(name, value);
+  }
+  add_blobs(services, member(request, "files"), upload);
+  return upload;
+}
+
+// A model of several files is called after their folder, or else after the largest.
+std::string default_name(const Manifest& manifest) {
+  const std::string_view folder = manifest.common_folder();
+  if (manifest.files.size() > 1 && folder.size() > 1) return std::string(folder.substr(0, folder.size() - 1));
+  const auto by_size = [](const StoredFile& a, const StoredFile& b) { return a.bytes < b.bytes; };
+  return std::max_element(manifest.files.begin(), manifest.files.end(), by_size)->name;
+}
+
+}  // namespace
+
+void admit_upload(const Call& call) {
+  call.refuse_declared_length_over(call.services.options.max_upload_bytes, kUploadFlag);
+  call.services.store.require_space(call.request().content_length.value_or(0));
+}
+
+void read_upload_body(const Call& call, const std::function<void(std::string_view)>& take) {
+  call.read_body(call.services.options.max_upload_bytes, kUploadFlag, take);
+}
+
+Upload receive_upload(const Call& call, Parameters parameters) {
+  admit_upload(call);
+  Upload upload{.parameters = std::move(parameters)};
+  if (const std::optional<std::string> boundary = multipart_boundary(call.request().header("content-type"))) {
+    receive_form(call, *boundary, upload);
+  } else {
+    receive_file(call, upload);
+    if (const Value list = as_list_of_blobs(call, upload); list.map()) {
+      upload = from_blobs(call.services, *list.map(), upload.parameters);
+    }
+  }
+  upload.manifest.choices = choices_in(upload.parameters);
+  upload.manifest.name = clean_name(upload.parameters.text("name").value_or(default_name(upload.manifest)));
+  return upload;
+}
+
+}  // namespace weighbridge
