@@ -74,6 +74,10 @@ class Connection {
     idle_ = true;
     co_await http::async_read_header(socket_, buffer_, parser, reporting_to(error));
     idle_ = false;
+    // Beast would take such a body for the next request, which a proxy in front does not.
+    if (!error && !parser.chunked() && parser.get().count(http::field::transfer_encoding) != 0) {
+      error = http::error::bad_transfer_encoding;
+    }
     if (error && !is_malformed(error)) co_return false;
 
     Exchange exchange;

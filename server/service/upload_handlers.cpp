@@ -40,7 +40,9 @@ std::shared_ptr<Upload> receive_for(Operation operation, const Call& call) {
 MappedModel open_upload(Services& services, Upload& upload, Job& job, bool keep_results) {
   const Manifest& manifest = upload.manifest;
   std::optional<EarlyAnalysis::Result> read = upload.early ? upload.early->finish(job) : std::nullopt;
-  if (!read) {
+  if (read) {
+    read->backing->set_sources(services.library.sources_of(manifest, upload.paths));
+  } else {
     read.emplace().backing = services.library.map_files(manifest, upload.paths);
     const Parts& parts = read->backing->parts();
     if (parts.all().size() == 1 && parts.all().front().bytes.text().starts_with(kCompositeTag)) {

@@ -26,20 +26,26 @@ void guard_all(std::span<const MappedModel> models, const std::function<void()>&
 
 }  // namespace
 
-void Backing::watch(const Parts& parts, std::vector<Source> sources) {
-  parts_ = parts;
-  sources_ = std::move(sources);
+void Backing::watch(Parts parts) {
+  parts_ = std::move(parts);
   std::vector<Bytes> mappings;
   for (const Part& part : parts_.all()) mappings.push_back(part.bytes);
   mappings_.watch(std::move(mappings));
 }
 
+// A file that shrinks within its last page raises no fault, so the stamps are needed too.
 bool Backing::is_sound() const {
-  // A file that shrinks within its last page raises no fault, so the stamps are needed too.
-  return mappings_.intact() && std::all_of(sources_.begin(), sources_.end(), [this](const Source& source) {
-           const std::optional<FileStamp> now = stamp_of(source.path);
-           return kind_ == Kind::Local ? now == source.stamp : !now || now->size == source.stamp.size;
-         });
+  if (kind_ == Kind::Local) return is_current();
+  const auto was_resized = [](const Source& source) {
+    const std::optional<FileStamp> now = stamp_of(source.path);
+    return now && now->inode == source.stamp.inode && now->size != source.stamp.size;
+  };
+  return mappings_.intact() && std::none_of(sources_.begin(), sources_.end(), was_resized);
+}
+
+bool Backing::is_current() const {
+  const auto is_unchanged = [](const Source& source) { return stamp_of(source.path) == source.stamp; };
+  return mappings_.intact() && std::all_of(sources_.begin(), sources_.end(), is_unchanged);
 }
 
 void Backing::guard(const std::function<void()>& work) const {
@@ -74,7 +80,8 @@ MappedModel open_local_model(const std::string& path, const ReadOptions& options
       sources.push_back({part.name, local.paths[i], stamp});
       identity.bytes += stamp.size;
     }
-    backing->watch(local.parts, std::move(sources));
+    backing->watch(std::move(local.parts));
+    backing->set_sources(std::move(sources));
   });
   identity.name = local.name;
   if (identified) identity.id = id_in_place(backing->sources(), options.choices).hex();

@@ -22,17 +22,19 @@ class Backing {
     FileStamp stamp;
   };
 
-  // A local file may be rewritten at any time. A stored one is only ever replaced by the same bytes, or deleted,
-  // and neither harms a mapping; there just the size counts.
+  // Any change to a local file counts. A stored one may be deleted, or replaced by a copy, and neither harms a mapping.
   enum class Kind : std::uint8_t { Local, Stored };
 
   explicit Backing(Kind kind) : kind_(kind) {}
 
-  void watch(const Parts& parts, std::vector<Source> sources);
+  void watch(Parts parts);
+  void set_sources(std::vector<Source> sources) { sources_ = std::move(sources); }
   const Parts& parts() const { return parts_; }
   const std::vector<Source>& sources() const { return sources_; }
 
+  // Whether the mappings hold what they did, and whether the paths still lead to those very files.
   bool is_sound() const;
+  bool is_current() const;
   // Runs `work`. If the files changed under it, an error that says so replaces whatever it returned or threw.
   void guard(const std::function<void()>& work) const;
 

@@ -128,6 +128,20 @@ bool Store::publish(const Manifest& manifest, std::vector<StagedBlob>& staged) {
   const Digest id = manifest.id();
   std::vector<TemporaryPath> garbage;  // Outlives the lock: freeing a large file takes a while.
   const File held = lock();
+  try {
+    const bool is_new = commit(id, manifest, staged);
+    if (quota_.max_bytes != 0) {
+      apply_quota(id);
+      garbage = take_garbage();
+    }
+    return is_new;
+  } catch (const Error&) {
+    garbage = take_garbage();
+    throw;
+  }
+}
+
+bool Store::commit(const Digest& id, const Manifest& manifest, std::vector<StagedBlob>& staged) {
   // The copy that was just hashed replaces an older one, so uploading again repairs any damage.
   for (StagedBlob& blob : staged) blob.file.rename_to(blob_path(blob.sha256));
   for (const StoredFile& file : manifest.files) {
@@ -143,10 +157,6 @@ bool Store::publish(const Manifest& manifest, std::vector<StagedBlob>& staged) {
     sync_path(models_folder());  // Its publisher may have died before doing so.
   }
   for (const StoredFile& file : manifest.files) std::remove(pin_path(file.sha256).c_str());
-  if (quota_.max_bytes != 0) {
-    apply_quota(id);
-    garbage = take_garbage();
-  }
   return is_new;
 }
 

@@ -67,6 +67,7 @@ class Store {
   std::string pin_path(const Digest& sha256) const { return folder_ + "/pins/" + sha256.hex(); }
   void write_durably(const std::string& path, std::string_view content, unsigned mode = 0666);
   // These need the lock.
+  bool commit(const Digest& id, const Manifest& manifest, std::vector<StagedBlob>& staged);
   void apply_quota(const std::optional<Digest>& spared);
   std::vector<TemporaryPath> take_garbage();
 

@@ -40,7 +40,7 @@ void EarlyAnalysis::try_decoding(std::uint64_t arrived) {
   const auto mapping = std::make_shared<Mapping>(size_);
   mapping->show(file_, 0, arrived);
   const auto backing = std::make_shared<Backing>(Backing::Kind::Stored);
-  backing->watch(Parts({{name_, mapping->bytes(), mapping}}), {});
+  backing->watch(Parts({{name_, mapping->bytes(), mapping}}));
   Model model;
   try {
     model = read_model(backing->parts(), options_);

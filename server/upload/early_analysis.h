@@ -19,7 +19,7 @@ class EarlyAnalysis {
  public:
   struct Result {
     Model model;
-    std::shared_ptr<const Backing> backing;
+    std::shared_ptr<Backing> backing;
     std::optional<std::vector<Moments>> measured;
   };
 
