@@ -22,6 +22,8 @@ struct Argument {
   std::string shape;
   std::string rank;  // "4" or "1..MAX_RANK".
   std::string description;
+  Value default_value;
+  std::vector<std::string> choices;  // Of an enum.
 };
 
 // One supported combination of types.

@@ -53,21 +53,15 @@ const reflection::Object* Schema::union_member(const reflection::Enum& choices, 
   return member != nullptr ? &table(member->union_type()->index()) : nullptr;
 }
 
-Value::List Schema::describe(std::string_view table_name) const {
-  Value::List described;
+std::vector<Argument> Schema::describe(std::string_view table_name) const {
+  std::vector<Argument> described;
   for (const reflection::Field* field : declared_fields(table(table_name))) {
-    Value::Map entry{{"name", field->name()->string_view()}, {"type", type_text(*this, *field)}};
-    if (flatbuffers::IsScalar(field->type()->base_type())) {
-      entry.emplace_back("default", scalar_value(*this, *field, nullptr));
+    Argument& entry = described.emplace_back(Argument{.name = field->name()->str(), .type = type_text(*this, *field)});
+    if (flatbuffers::IsScalar(field->type()->base_type())) entry.default_value = scalar_value(*this, *field, nullptr);
+    if (field->type()->index() < 0) continue;
+    for (const reflection::EnumVal* choice : *enumeration(field->type()->index()).values()) {
+      entry.choices.push_back(choice->name()->str());
     }
-    if (field->type()->index() >= 0) {
-      Value::List choices;
-      for (const reflection::EnumVal* choice : *enumeration(field->type()->index()).values()) {
-        choices.emplace_back(choice->name()->string_view());
-      }
-      entry.emplace_back("choices", std::move(choices));
-    }
-    described.emplace_back(std::move(entry));
   }
   return described;
 }

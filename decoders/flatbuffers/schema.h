@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "decoders/flatbuffers/operator_table.h"
 #include "decoders/value.h"
 
 namespace reflection {
@@ -30,7 +31,7 @@ class Schema {
   const reflection::Object* union_member(const reflection::Enum& choices, std::uint8_t tag) const;
 
   // For a catalogue: each field's name, type, default and, for an enum, choices.
-  Value::List describe(std::string_view table_name) const;
+  std::vector<Argument> describe(std::string_view table_name) const;
 
   // The FlatBuffer that `json` spells in flatc's text form; otherwise nothing, and the reason in `error`.
   std::optional<std::string> from_json(const std::string& json, std::string& error) const;
