@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "decoders/tensor.h"
+
+// The real values of quantized tensors, given what the operator that reads them says. Each function throws
+// Failure::Damaged when the tensors do not fit together.
+namespace weighbridge::onnx {
+
+struct Quantized {
+  const Tensor& codes;
+  const Tensor& scale;
+  const Tensor* zero;
+};
+
+struct RealValues {
+  std::string dtype;
+  Shape shape;
+  ViewPtr values;
+  Value::Map quantization;
+};
+
+// DequantizeLinear's rule: one scale, one for each index of `axis`, or one for each `block_size` indices of it.
+RealValues linear(const Quantized& input, std::int64_t axis, std::int64_t block_size);
+
+struct PackedRows {
+  std::int64_t bits;
+  std::int64_t block_size;
+  std::int64_t rows;
+  std::int64_t columns;
+  const Tensor* groups = nullptr;  // Each column's block, where they are not in order.
+};
+
+// MatMulNBits's rule: rows of codes packed into bytes and padded to whole blocks. Gives [rows, columns].
+RealValues packed_rows(const Quantized& input, const PackedRows& layout);
+
+}  // namespace weighbridge::onnx

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "decoders/bytes.h"
+#include "decoders/graph.h"
+
+// The messages that a graph is made of, as views of the file.
+namespace weighbridge::onnx {
+
+struct NodeMessage {
+  std::string_view name;
+  std::string_view type;
+  std::string_view domain;
+  std::string_view overload;
+  std::vector<std::string_view> inputs;  // An empty name is an optional input left out.
+  std::vector<std::string_view> outputs;
+  std::vector<Bytes> attributes;
+};
+
+NodeMessage read_node(Bytes message);
+
+struct Attribute {
+  std::string_view name;
+  Value value;
+  std::vector<Bytes> graphs;
+};
+
+Attribute read_attribute(Bytes message);
+
+// A ValueInfoProto, with its name as it lies in the file.
+std::pair<std::string_view, GraphValue> read_value_info(Bytes message);
+
+}  // namespace weighbridge::onnx
