@@ -5,6 +5,7 @@
 
 #include "decoders/error.h"
 #include "decoders/json.h"
+#include "decoders/reading/formats.h"
 
 namespace weighbridge {
 namespace {
@@ -90,6 +91,10 @@ constexpr Sign kSigns[] = {
     {Where::Text, "{", "JSON that describes no model. If it belongs to one, give the whole folder", false},
 };
 
+constexpr std::string_view kModelExtensions[] = {
+    ".safetensors", ".gguf", ".onnx", ".pt", ".pth", ".ckpt", "model.bin", ".tflite", ".circle", ".tosa", ".xmodel",
+};
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
@@ -117,8 +122,11 @@ const Sign* sign_of(const Part& part) {
 }  // namespace
 
 bool stands_for_a_model(const Part& part) {
+  if (format_of(part.bytes) != nullptr) return false;
   const Sign* sign = sign_of(part);
-  return sign != nullptr && sign->is_model;
+  if (sign != nullptr && sign->is_model) return true;
+  const std::string name = lower_case(part.name);
+  return std::ranges::any_of(kModelExtensions, [&](std::string_view extension) { return name.ends_with(extension); });
 }
 
 void refuse_foreign(const Part& part) {
@@ -129,10 +137,8 @@ void refuse_foreign(const Part& part) {
   std::string start;
   for (const char byte : part.bytes.text().substr(0, 8))
     start += fmt::format(" {:02x}", static_cast<std::uint8_t>(byte));
-  fail(Failure::UnknownFormat,
-       "'{}' ({} bytes, starting{}) is not in a known format. Weighbridge reads safetensors, GGUF, PyTorch, ONNX, "
-       "NumPy, TFLite, Circle, TOSA, xmodel and NvNeural, alone or in a folder, zip or tar",
-       part.name, part.bytes.size(), start);
+  fail(Failure::UnknownFormat, "'{}' ({} bytes, starting{}) is not in a known format. Weighbridge reads {}", part.name,
+       part.bytes.size(), start, kFormatsRead);
 }
 
 }  // namespace weighbridge

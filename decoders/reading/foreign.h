@@ -4,7 +4,7 @@
 
 namespace weighbridge {
 
-// Whether `part`, which no format recognises, is a model that is not read or what a failed download left of one.
+// Whether `part` is a model in a format that is not read, or what a failed download left of one.
 bool stands_for_a_model(const Part& part);
 
 // Throws Failure::UnknownFormat, saying what the file is and what to do.

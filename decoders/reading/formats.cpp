@@ -1,9 +1,14 @@
 #include "decoders/reading/formats.h"
 
+#include "decoders/archive/archive.h"
+#include "decoders/gguf/gguf.h"
 #include "decoders/numpy/npy.h"
+#include "decoders/numpy/npz.h"
 #include "decoders/nvneural/nvneural.h"
 #include "decoders/onnx/onnx.h"
+#include "decoders/pytorch/pytorch.h"
 #include "decoders/read_model.h"
+#include "decoders/reading/checkpoint_shards.h"
 #include "decoders/safetensors/safetensors.h"
 #include "decoders/tflite/tflite.h"
 #include "decoders/tosa/tosa.h"
@@ -14,14 +19,15 @@ namespace {
 
 // The surest signs first. A safetensors length can look like a pickle or a protobuf, and protobufs have no magic.
 constexpr const Format& (*kFormats[])() = {
-    npy_format, safetensors_format, tflite_format, tosa_format, nvneural_format, xmodel_format, onnx_format,
+    gguf_format,   npy_format,         safetensors_format, pytorch_format,  npz_format,    archive_format,
+    tflite_format, shard_index_format, tosa_format,        nvneural_format, xmodel_format, onnx_format,
 };
 
 constexpr Choice kChoices[] = {
     {"model", "The file or subfolder to read, where a folder or archive holds several models"},
-    {"include", "NvNeural: the templates to include"},
-    {"inline", "NvNeural: inline templates"},
-    {"upgrade", "NvNeural: upgrade old layers"},
+    {"include", "NvNeural: folders to search for templates, separated by commas"},
+    {"inline", "NvNeural: false keeps each template instance as one layer"},
+    {"upgrade", "NvNeural: false leaves an old version as it is written"},
 };
 
 }  // namespace
@@ -31,6 +37,11 @@ const Format* format_of(Bytes content) {
     if (format().recognises(content)) return &format();
   }
   return nullptr;
+}
+
+const Format& archive_format() {
+  static constexpr Format kFormat{"archive", is_archive, nullptr};
+  return kFormat;
 }
 
 std::span<const Choice> read_choices() { return kChoices; }

@@ -5,6 +5,7 @@
 #include <simdjson.h>
 
 #include "decoders/error.h"
+#include "decoders/reading/ranges.h"
 
 namespace weighbridge {
 namespace {
@@ -43,13 +44,6 @@ constexpr Dtype kDtypes[] = {
     {"F6_E2M3", "float6_e2m3", 6, kNoBitOrder},
     {"F6_E3M2", "float6_e3m2", 6, kNoBitOrder},
     {"C64", "complex64", 64, "complex numbers have no real statistics"},
-};
-
-// A tensor's bytes, counted from the end of the header.
-struct Range {
-  std::uint64_t begin;
-  std::uint64_t end;
-  std::string_view name;
 };
 
 struct Entry {
@@ -128,34 +122,6 @@ Tensor make_tensor(Entry entry, Bytes data) {
   return stored_tensor(std::move(name), element_type(dtype->name), std::move(entry.shape), bytes);
 }
 
-// Sorts the entries into the order of their data, and returns how many bytes they cover.
-std::uint64_t check_layout(std::vector<Entry>& entries, std::uint64_t data_start, std::uint64_t file_size) {
-  const auto begin_of = [](const Entry& entry) { return entry.range.begin; };
-  if (!std::ranges::is_sorted(entries, {}, begin_of)) std::ranges::stable_sort(entries, {}, begin_of);
-
-  Range last{};
-  std::uint64_t covered = 0;
-  for (const Entry& entry : entries) {
-    const Range& range = entry.range;
-    if (range.begin == range.end) continue;
-    if (range.begin < last.end) {
-      fail(Failure::Damaged, "tensors '{}' (data bytes {} to {}) and '{}' ({} to {}) overlap; export the model again",
-           last.name, last.begin, last.end, range.name, range.begin, range.end);
-    }
-    covered += range.end - range.begin;
-    last = range;
-  }
-  const auto cut = std::ranges::find_if(entries, [&](const Entry& e) { return e.range.end > file_size - data_start; });
-  if (cut != entries.end()) {
-    fail(Failure::Damaged,
-         "the file is cut short: {} bytes expected and {} found, so tensor '{}' runs past its end; download or copy it "
-         "again",
-         checked_sum(data_start, std::max(last.end, cut->range.end), fmt::format("the end of tensor '{}'", last.name)),
-         file_size, cut->range.name);
-  }
-  return covered;
-}
-
 Bytes header_of(Bytes file, const Limits& limits) {
   const auto length = file.read<std::uint64_t>(0, "the safetensors header's length");
   if (!file.holds(kHeaderStart, length)) {
@@ -192,7 +158,11 @@ Model decode(const DecodeContext& context) {
   }
 
   const std::uint64_t data_start = kHeaderStart + header.size();
-  const std::uint64_t covered = check_layout(entries, data_start, file.size());
+  const auto begin_of = [](const Entry& entry) { return entry.range.begin; };
+  if (!std::ranges::is_sorted(entries, {}, begin_of)) std::ranges::stable_sort(entries, {}, begin_of);
+  std::vector<Range> ranges(entries.size());
+  std::ranges::transform(entries, ranges.begin(), &Entry::range);
+  const std::uint64_t covered = check_ranges(std::move(ranges), data_start, file.size());
   const Bytes data = file.from(data_start, "the data");
   if (covered < data.size()) {
     model.warnings.push_back(fmt::format("{} bytes belong to no tensor; the safetensors library refuses such a file",

@@ -1,0 +1,8 @@
+# Static, because the shared libarchive loads libxml2 and ICU, which would slow every start of the program.
+find_library(ARCHIVE_STATIC libarchive.a REQUIRED)
+find_package(ZLIB REQUIRED)
+target_link_libraries(${LAYER} PRIVATE ${ARCHIVE_STATIC} ZLIB::ZLIB)
+foreach(name bz2 lzma zstd nettle)
+  find_library(${name}_STATIC lib${name}.a REQUIRED)
+  target_link_libraries(${LAYER} PRIVATE ${${name}_STATIC})
+endforeach()

@@ -1,0 +1,40 @@
+#include "decoders/numpy/npz.h"
+
+#include <algorithm>
+
+#include "decoders/archive/archive.h"
+#include "decoders/numpy/npy.h"
+
+namespace weighbridge {
+namespace {
+
+constexpr std::string_view kExtension = ".npy";
+
+bool recognises(Bytes content) {
+  if (content.text().starts_with("PK\5\6")) return true;  // What numpy.savez writes for no arrays.
+  const std::vector<std::string> names = zip_names(content);
+  return !names.empty() &&
+         std::ranges::all_of(names, [](const std::string& name) { return name.ends_with(kExtension); });
+}
+
+Model decode_arrays(std::vector<Part> members, const Limits&) {
+  Model model;
+  model.format = "npz";
+  model.tensors.reserve(members.size());
+  for (Part& member : members) {
+    if (member.name.ends_with(kExtension)) member.name.resize(member.name.size() - kExtension.size());
+    model.tensors.push_back(npy_tensor(std::move(member.name), member.bytes));
+  }
+  return model;
+}
+
+Model decode(const DecodeContext& context) { return decode_members(context, decode_arrays); }
+
+}  // namespace
+
+const Format& npz_format() {
+  static constexpr Format kFormat{"npz", recognises, decode};
+  return kFormat;
+}
+
+}  // namespace weighbridge

@@ -1,0 +1,70 @@
+#include "decoders/packed/checkpoint.h"
+
+#include <algorithm>
+
+#include "decoders/error.h"
+
+namespace weighbridge::packed {
+namespace {
+
+// They scale activations, so they are no parameters of a packed model.
+constexpr std::string_view kActivationScales[] = {
+    ".input_scale", ".input_zero_point", ".input_global_scale", ".output_scale", ".k_scale", ".v_scale", ".scale_input",
+};
+
+}  // namespace
+
+std::vector<std::string> Checkpoint::prefixes_of(std::string_view suffix) const {
+  std::vector<std::string> prefixes;
+  for (const Tensor& tensor : model_.tensors) {
+    if (tensor.name.ends_with(suffix)) prefixes.emplace_back(tensor.name, 0, tensor.name.size() - suffix.size());
+  }
+  return prefixes;
+}
+
+const Tensor* Checkpoint::find(std::string_view name) {
+  if (by_name_.empty()) {
+    by_name_.reserve(model_.tensors.size());
+    for (const Tensor& tensor : model_.tensors) by_name_.emplace(tensor.name, &tensor);
+  }
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+void Checkpoint::derive(std::string logical_name, const std::vector<const Tensor*>& sources,
+                        const std::function<RealWeight()>& unpack) {
+  if (sources.front() == nullptr || !taken_.insert(sources.front()).second) return;
+  Derived derived{std::move(logical_name), {}, {"unknown", {0}, nullptr, {}}, {}};
+  for (const Tensor* source : sources) {
+    if (source == nullptr) continue;
+    derived.sources.push_back(source - model_.tensors.data());
+    if (!source->values) derived.unavailable = fmt::format("it needs '{}', which cannot be read", source->name);
+  }
+  try {
+    if (derived.unavailable.empty()) derived.weight = unpack();
+  } catch (const Error& error) {
+    if (error.failure() != Failure::Damaged) throw;
+    derived.unavailable = error.what();
+  }
+  derived_.push_back(std::move(derived));
+}
+
+void Checkpoint::warn_once(const std::string& warning) {
+  if (std::ranges::count(model_.warnings, warning) == 0) model_.warnings.push_back(warning);
+}
+
+void Checkpoint::finish() {
+  if (derived_.empty()) return;
+  for (Tensor& tensor : model_.tensors) {
+    const auto names_it = [&](std::string_view suffix) { return tensor.name.ends_with(suffix); };
+    if (std::ranges::any_of(kActivationScales, names_it)) tensor.role = Role::Scale;
+  }
+  for (auto& [name, sources, weight, unavailable] : derived_) {
+    Value quantization = weight.quantization.empty() ? Value() : Value(std::move(weight.quantization));
+    Tensor& tensor = model_.add_derived(std::move(name), std::move(weight.dtype), std::move(weight.shape),
+                                        std::move(weight.values), std::move(quantization), std::move(sources));
+    tensor.unavailable = std::move(unavailable);
+  }
+}
+
+}  // namespace weighbridge::packed

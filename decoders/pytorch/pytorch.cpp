@@ -1,0 +1,147 @@
+#include "decoders/pytorch/pytorch.h"
+
+#include <algorithm>
+#include <map>
+
+#include "decoders/archive/archive.h"
+#include "decoders/error.h"
+#include "decoders/pytorch/sharing.h"
+#include "decoders/pytorch/walk.h"
+
+namespace weighbridge {
+namespace {
+
+using pytorch::Object;
+using pytorch::Pickle;
+using pytorch::read_pickle;
+using pytorch::Storages;
+
+constexpr std::string_view kLegacyMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+constexpr std::string_view kDataPickle = "data.pkl";
+constexpr std::size_t kMostNotes = 64;
+constexpr std::size_t kLongestNote = 1024;
+
+bool is_legacy(Bytes content) {
+  const std::string_view start = content.text().substr(0, 24);  // Protocol 4 puts a frame before the number.
+  return start.starts_with('\x80') && start.find(kLegacyMagic) != std::string_view::npos;
+}
+
+bool is_data_pickle(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  return slash != std::string_view::npos && name.substr(slash + 1) == kDataPickle;
+}
+
+bool recognises(Bytes content) {
+  if (is_legacy(content)) return true;
+  const std::vector<std::string> names = zip_names(content);
+  return std::ranges::any_of(names, is_data_pickle) &&
+         std::ranges::any_of(names, [](const std::string& name) { return name.ends_with("/version"); });
+}
+
+// What a training checkpoint keeps beside its tensors, such as the epoch.
+Value::Map top_level_notes(const Object& root) {
+  Value::Map notes;
+  for (std::size_t at = 0; at < root.entries.size() && notes.size() < kMostNotes; at += 2) {
+    const Object& key = *root.entries[at];
+    const Object& value = *root.entries[at + 1];
+    if (key.kind != Object::Kind::Text || key.text.size() + value.text.size() > kLongestNote) continue;
+    if (!member(notes, key.text).is_null()) continue;
+    if (value.kind == Object::Kind::Bool) notes.emplace_back(key.text, value.integer != 0);
+    if (value.kind == Object::Kind::Integer) notes.emplace_back(key.text, value.integer);
+    if (value.kind == Object::Kind::Float) notes.emplace_back(key.text, value.real);
+    if (value.kind == Object::Kind::Text) notes.emplace_back(key.text, value.text);
+  }
+  return notes;
+}
+
+Model model_of(const Pickle& pickle, const Storages& storages, std::string version, const Limits& limits) {
+  Model model;
+  model.format = "pytorch";
+  model.version = std::move(version);
+  model.metadata = top_level_notes(*pickle.root);
+  collect_tensors(pickle, storages, {}, limits, model);
+  return model;
+}
+
+Model decode_zip(std::vector<Part> members, const Limits& limits) {
+  const auto data = std::ranges::find_if(members, is_data_pickle, &Part::name);
+  if (data == members.end()) fail(Failure::Damaged, "the checkpoint has no {}", kDataPickle);
+  const std::string root = data->name.substr(0, data->name.size() - kDataPickle.size());
+  const Pickle pickle = read_pickle(data->bytes, limits);
+  const Parts records(std::move(members));
+  const Part* byte_order = records.find(root + "byteorder");
+
+  std::string folder = root + "data/";
+  Storages storages;
+  storages.find = [&](std::string_view key) {
+    const Part* record = records.find(folder + std::string(key));
+    return record != nullptr ? std::optional(record->bytes) : std::nullopt;
+  };
+  storages.order = byte_order != nullptr && byte_order->bytes.text() == "big" ? std::endian::big : std::endian::little;
+  for (const Part& record : records.all()) storages.bytes += record.bytes.size();
+
+  const Part* constants = records.find(root + "constants.pkl");
+  Model model = model_of(pickle, storages, constants != nullptr ? "torchscript" : "zip", limits);
+  if (constants != nullptr) {  // Tracing and freezing move weights here.
+    folder = root + "constants/";
+    collect_tensors(read_pickle(constants->bytes, limits), storages, "constants", limits, model);
+  }
+  return model;
+}
+
+// Each storage is a count of elements and then their bytes, so only the pickle's ids tell where the next one starts.
+std::map<std::string_view, Bytes> legacy_storages(const Pickle& pickle, const Object& keys, Bytes file,
+                                                  std::uint64_t position) {
+  std::map<std::string_view, const pytorch::Dtype*> dtypes;
+  for (const Object& object : pickle.objects) {
+    if (const auto id = storage_id(object)) dtypes.emplace(id->key, pytorch::dtype_named(*id->storage_class));
+  }
+  std::map<std::string_view, Bytes> storages;
+  for (const Object* key : keys.items) {
+    const pytorch::Dtype* dtype = dtypes[key->text];
+    if (dtype == nullptr) break;  // Nothing after a storage of an unknown type can be found.
+    const std::string what = fmt::format("the storage '{}'", key->text);
+    const std::uint64_t size = checked_product(file.read<std::uint64_t>(position, what), dtype->element_bytes, what);
+    storages[key->text] = file.slice(position + 8, size, what);
+    position += 8 + size;
+  }
+  return storages;
+}
+
+Model decode_legacy(Bytes file, const Limits& limits) {
+  std::uint64_t position = 0;
+  const auto next = [&] {
+    Pickle pickle = read_pickle(file.from(position, "the next pickle"), limits);
+    position += pickle.size;
+    return pickle;
+  };
+  // The magic number, the protocol and the writer's machine. Storages are little-endian whatever that was.
+  for (int skipped = 0; skipped < 3; ++skipped) next();
+  const Pickle pickle = next();
+  const Pickle keys = next();
+  const auto by_key = legacy_storages(pickle, *keys.root, file, position);
+
+  Storages storages;
+  storages.find = [&](std::string_view key) {
+    const auto found = by_key.find(key);
+    return found != by_key.end() ? std::optional(found->second) : std::nullopt;
+  };
+  storages.bytes = file.size();
+  return model_of(pickle, storages, "legacy", limits);
+}
+
+Model decode(const DecodeContext& context) {
+  Model model = is_legacy(context.main.bytes) ? decode_legacy(context.main.bytes, context.options.limits)
+                                              : decode_members(context, decode_zip);
+  pytorch::mark_partial_views(model.tensors);
+  return model;
+}
+
+}  // namespace
+
+const Format& pytorch_format() {
+  static constexpr Format kFormat{"pytorch", recognises, decode};
+  return kFormat;
+}
+
+}  // namespace weighbridge
