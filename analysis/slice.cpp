@@ -114,6 +114,12 @@ Array sliced(const Array& array, std::string_view slice) {
   return {views::strided(array.values, static_cast<std::uint64_t>(offset), shape, strides, "the slice"), shape};
 }
 
+Shape position_in(const Shape& shape, std::uint64_t offset) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) position[axis] = offset % shape[axis];
+  return position;
+}
+
 Array flat_range(const Array& array, std::uint64_t offset, std::uint64_t limit) {
   const Shape shape = {std::min(limit, array.values->count - std::min(offset, array.values->count))};
   return {views::strided(array.values, offset, shape, {1}, "the range"), shape};

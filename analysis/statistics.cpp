@@ -15,20 +15,6 @@ Moments measure_integers(const View& view, std::uint64_t first, std::uint64_t co
   return moments;
 }
 
-// `first` is a multiple of every block.
-Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count) {
-  if (const auto* node = view.as<View::Packed>(); node != nullptr && node->order == std::endian::little) {
-    return measure(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
-  }
-  if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) return measure_integers(view, first, count);
-  return with_float_type(view, [&]<class T>(T) {
-    Moments moments;
-    for_each_tile<T>(view, first, count,
-                     [&](std::span<const T> tile, std::uint64_t) { moments.merge(measure(tile.data(), tile.size())); });
-    return moments;
-  });
-}
-
 // The values that have to be read. The rest of a sparse tensor is zeros, which are only counted.
 ViewPtr values_to_read(const ViewPtr& view) {
   ViewPtr ordered = views::in_storage_order(view);
@@ -68,6 +54,20 @@ void add_rest(const ViewPtr& view, std::uint64_t measured, Moments& moments, std
 }
 
 }  // namespace
+
+Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count) {
+  const auto* node = view.as<View::Packed>();
+  if (node != nullptr && node->order == std::endian::little && first % node->type->block_values == 0) {
+    return measure(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
+  }
+  if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) return measure_integers(view, first, count);
+  return with_float_type(view, [&]<class T>(T) {
+    Moments moments;
+    for_each_tile<T>(view, first, count,
+                     [&](std::span<const T> tile, std::uint64_t) { moments.merge(measure(tile.data(), tile.size())); });
+    return moments;
+  });
+}
 
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {
   std::vector<Moments> moments(views.size());

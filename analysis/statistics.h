@@ -9,6 +9,9 @@
 
 namespace weighbridge {
 
+// On the calling thread.
+Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count);
+
 // One result for each view; a null view gets the moments of nothing.
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views);
 

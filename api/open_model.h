@@ -41,7 +41,7 @@ class OpenModel {
 
   // One for each tensor, computed on first use.
   const std::vector<Moments>& statistics(Job& job) const;
-  // The default distribution of each of these tensors, which must have values. Each is computed on first use.
+  // The default distribution of each of these tensors, or null where it has no values. Computed on first use.
   std::vector<std::shared_ptr<const Distribution>> distributions(Job& job,
                                                                  const std::vector<std::size_t>& tensors) const;
 

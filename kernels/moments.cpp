@@ -9,23 +9,6 @@
 namespace weighbridge {
 namespace {
 
-Moments moments_of(const Sums& sums, std::uint64_t count) {
-  Moments moments{.finite = count - sums.nan - sums.inf, .zeros = sums.zeros, .nan = sums.nan, .inf = sums.inf};
-  if (moments.finite == 0) return moments;
-  moments.min = sums.min;
-  moments.max = sums.max;
-  if (sums.min == sums.max) {
-    moments.pivot = sums.min;
-    return moments;
-  }
-  const Exact unit = sums.exponent == 0 ? 1 : std::ldexp(Exact{1}, sums.exponent);
-  const Exact mean = sums.sum / static_cast<Exact>(moments.finite);
-  moments.pivot = sums.pivot;
-  moments.offset = mean * unit;
-  moments.squared_deviations = std::max<Exact>(0, sums.squares - sums.sum * mean) * unit * unit;
-  return moments;
-}
-
 // Float32 sums about zero are accurate enough when the mean is no larger than the spread, and squares neither
 // overflow nor vanish. A NaN or infinity shows in the sums, and fails the comparison.
 bool suits_quick_sums(double mean, double mean_square) {
@@ -48,7 +31,7 @@ bool would_trust(const Moments& careful) {
 Moments measure_carefully(const float* values, std::size_t count) {
   Sums sums{};
   kernels<MomentKernels>().sum_floats(values, count, sums);
-  return moments_of(sums, count);
+  return Moments::of_sums(sums, count);
 }
 
 Moments measure_tile(const ElementType& type, const std::byte* blocks, std::size_t count) {
@@ -64,7 +47,7 @@ Moments measure_tile(const ElementType& type, const std::byte* blocks, std::size
   }
   Sums sums{};
   kernels<MomentKernels>().sum_integers(tile.integers, count, type.lane == Lane::Int64, sums);
-  return moments_of(sums, count);
+  return Moments::of_sums(sums, count);
 }
 
 Moments measure_by_tiles(const ElementType& type, const std::byte* blocks, std::size_t count) {
@@ -82,6 +65,23 @@ Moments Moments::of_repeated(Exact value, std::uint64_t count) {
   if (std::isnan(value)) return {.nan = count};
   if (std::isinf(value)) return {.inf = count};
   return {.min = value, .max = value, .pivot = value, .finite = count, .zeros = value == 0 ? count : 0};
+}
+
+Moments Moments::of_sums(const Sums& sums, std::uint64_t count) {
+  Moments moments{.finite = count - sums.nan - sums.inf, .zeros = sums.zeros, .nan = sums.nan, .inf = sums.inf};
+  if (moments.finite == 0) return moments;
+  moments.min = sums.min;
+  moments.max = sums.max;
+  if (sums.min == sums.max) {
+    moments.pivot = sums.min;
+    return moments;
+  }
+  const Exact unit = sums.exponent == 0 ? 1 : std::ldexp(Exact{1}, sums.exponent);
+  const Exact mean = sums.sum / static_cast<Exact>(moments.finite);
+  moments.pivot = sums.pivot;
+  moments.offset = mean * unit;
+  moments.squared_deviations = std::max<Exact>(0, sums.squares - sums.sum * mean) * unit * unit;
+  return moments;
 }
 
 void Moments::merge(const Moments& other) {
@@ -126,7 +126,7 @@ Moments measure(const ElementType& type, const std::byte* blocks, std::size_t co
     Sums sums{};
     if (is_quick_worth_trying) type.sum(blocks, span, sums);
     if (is_quick_worth_trying && (type.is_integer() || can_trust(sums, span))) {
-      moments.merge(moments_of(sums, span));
+      moments.merge(Moments::of_sums(sums, span));
     } else {
       const Moments careful = measure_by_tiles(type, blocks, span);
       is_quick_worth_trying = would_trust(careful);
@@ -150,7 +150,7 @@ Moments measure(const double* values, std::size_t count) {
     const std::size_t span = std::min(kTileValues, count - done);
     Sums sums{};
     kernels<MomentKernels>().sum_doubles(values + done, span, sums);
-    moments.merge(moments_of(sums, span));
+    moments.merge(Moments::of_sums(sums, span));
   }
   return moments;
 }

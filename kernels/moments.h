@@ -28,6 +28,8 @@ struct Moments {
   // `count` copies of one value.
   static Moments of_repeated(Exact value, std::uint64_t count);
 
+  static Moments of_sums(const Sums& sums, std::uint64_t count);
+
   void merge(const Moments& other);
   std::uint64_t count() const { return finite + nan + inf; }
   // These need finite > 0.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "api/inspect/distribution_output.h"
 #include "api/report/tensor_json.h"
 #include "api/report/totals.h"
 #include "api/text.h"
@@ -70,32 +71,27 @@ std::string summary_text(const Request& request) {
   return text;
 }
 
-std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices, bool /*with_distributions*/) {
+std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices, bool with_distributions) {
   const Model& model = request.model->model();
   const std::vector<Moments>& statistics = request.model->statistics(request.job);
-  TextTable table({{"#", Kind::Number},
-                   {"tensor", Kind::Name},
-                   {"dtype", Kind::Text},
-                   {"shape", Kind::Text, 1},
-                   {"role", Kind::Text, 4},
-                   {"min", Kind::Number},
-                   {"max", Kind::Number},
-                   {"mean", Kind::Number, 2},
-                   {"std", Kind::Number},
-                   {"zeros", Kind::Number, 3},
-                   {"", Kind::Text}});
-  for (const std::size_t index : indices) {
-    const Tensor& tensor = model.tensors[index];
-    const Moments& moments = statistics[index];
-    std::vector<std::string> row = {std::to_string(index), tensor.name, tensor.dtype, shape_text(tensor.shape),
-                                    std::string(role_name(*tensor.role))};
-    if (moments.finite > 0) {
-      row.insert(row.end(),
-                 {element_text(*tensor.values, moments.min + 0), element_text(*tensor.values, moments.max + 0),
-                  short_number(moments.mean()), short_number(moments.std()), share_text(moments.zeros, tensor.count)});
-    } else {
-      row.insert(row.end(), 5, "-");
-    }
+  const auto distributions =
+      request.model->distributions(request.job, with_distributions ? indices : std::vector<std::size_t>());
+  std::vector<TextTable::Column> columns = {{"#", Kind::Number},       {"tensor", Kind::Name},    {"dtype", Kind::Text},
+                                            {"shape", Kind::Text, 1},  {"role", Kind::Text, 4},   {"min", Kind::Number},
+                                            {"max", Kind::Number},     {"mean", Kind::Number, 2}, {"std", Kind::Number},
+                                            {"zeros", Kind::Number, 3}};
+  if (with_distributions) columns.push_back({"min to max", Kind::Text});
+  columns.push_back({"", Kind::Text});
+  TextTable table(std::move(columns));
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const Tensor& tensor = model.tensors[indices[i]];
+    const Moments& moments = statistics[indices[i]];
+    std::vector<std::string> row =
+        tensor.values ? statistics_cells(*tensor.values, moments) : std::vector<std::string>(4, "-");
+    row.insert(row.begin(), {std::to_string(indices[i]), tensor.name, tensor.dtype, shape_text(tensor.shape),
+                             std::string(role_name(*tensor.role))});
+    row.push_back(tensor.values ? share_text(moments.zeros, tensor.count) : "-");
+    if (with_distributions) row.push_back(distributions[i] ? sparkline(*distributions[i]) : "");
     row.push_back(remark(tensor, moments));
     table.add_row(std::move(row));
   }

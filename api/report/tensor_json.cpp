@@ -1,6 +1,7 @@
 #include "api/report/tensor_json.h"
 
 #include "analysis/task_graph.h"
+#include "api/inspect/distribution_output.h"
 #include "api/text.h"
 
 namespace weighbridge {
@@ -38,6 +39,12 @@ std::string element_text(const View& view, Exact value) {
   return short_number(static_cast<double>(value));
 }
 
+std::vector<std::string> statistics_cells(const View& view, const Moments& moments) {
+  if (moments.finite == 0) return {"-", "-", "-", "-"};
+  return {element_text(view, moments.min + 0), element_text(view, moments.max + 0), short_number(moments.mean()),
+          short_number(moments.std())};
+}
+
 void write_statistics(JsonWriter& json, const View& view, const Moments& moments) {
   if (moments.finite == 0) {
     for (const std::string_view name : {"min", "max", "mean", "std", "rms"}) json.key(name).null();
@@ -69,9 +76,12 @@ void write_tensor(JsonWriter& json, const Model& model, std::size_t index, const
 }
 
 void write_tensors(JsonWriter& json, const Request& request, const std::vector<std::size_t>& indices,
-                   bool /*with_distributions*/) {
+                   bool with_distributions) {
   const Model& model = request.model->model();
   const std::vector<Moments>& statistics = request.model->statistics(request.job);
+  const auto distributions =
+      request.model->distributions(request.job, with_distributions ? indices : std::vector<std::size_t>());
+  const DistributionSpec spec;
   // With many small tensors, printing the numbers costs more than computing them.
   std::vector<std::string> arrays(divide_up(indices.size(), kTensorsPerTask));
   run_in_parallel(request.job, arrays.size(), [&](std::size_t task) {
@@ -79,6 +89,11 @@ void write_tensors(JsonWriter& json, const Request& request, const std::vector<s
     part.begin_array();
     for (std::size_t i = task * kTensorsPerTask; i < std::min(indices.size(), (task + 1) * kTensorsPerTask); ++i) {
       write_tensor(part.begin_object(), model, indices[i], statistics[indices[i]]);
+      if (with_distributions) {
+        part.key("distribution");
+        distributions[i] ? write_distribution(part, *model.tensors[indices[i]].values, *distributions[i], spec)
+                         : void(part.null());
+      }
       part.end_object();
     }
     arrays[task] = part.end_array().take();

@@ -11,6 +11,9 @@ namespace weighbridge {
 void write_element(JsonWriter& json, const View& view, Exact value);
 std::string element_text(const View& view, Exact value);
 
+// min, max, mean and std, for a table.
+std::vector<std::string> statistics_cells(const View& view, const Moments& moments);
+
 // min, max, mean, std, rms, zeros, nan and inf, as members of an open object.
 void write_statistics(JsonWriter& json, const View& view, const Moments& moments);
 

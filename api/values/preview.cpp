@@ -21,12 +21,8 @@ std::vector<std::uint64_t> shown_indices(std::uint64_t size, std::uint64_t most)
 }
 
 std::string row_label(const Shape& shape, std::uint64_t row) {
-  Shape indices(shape.begin(), shape.end() - (shape.size() > 1 ? 1 : 0));
-  for (std::size_t axis = indices.size(); axis-- > 0;) {
-    indices[axis] = row % shape[axis];
-    row /= shape[axis];
-  }
-  return fmt::format("{}", fmt::join(indices, ","));
+  const Shape outer(shape.begin(), shape.end() - (shape.size() > 1 ? 1 : 0));
+  return fmt::format("{}", fmt::join(position_in(outer, row), ","));
 }
 
 }  // namespace

@@ -41,6 +41,9 @@ inline Ints count_zero_bytes(Ints counter, Ints bytes) {
   return _mm256_sub_epi8(counter, _mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
 }
 
+inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm256_movemask_ps(mask)); }
+inline unsigned lane_bits(Mask<double> mask) { return static_cast<unsigned>(_mm256_movemask_pd(mask)); }
+
 inline Floats look_up16(Ints codes, const float* table) {
   const __m256 low = _mm256_permutevar8x32_ps(read<__m256>(table), codes);
   const __m256 high = _mm256_permutevar8x32_ps(read<__m256>(table + 8), codes);

@@ -51,6 +51,9 @@ inline Ints count_zero_bytes(Ints counter, Ints bytes) {
   return _mm512_mask_sub_epi8(counter, _mm512_testn_epi8_mask(bytes, bytes), counter, _mm512_set1_epi8(-1));
 }
 
+inline unsigned lane_bits(Mask<float> mask) { return mask.data; }
+inline unsigned lane_bits(Mask<double> mask) { return mask.data; }
+
 inline Floats look_up16(Ints codes, const float* table) { return _mm512_permutexvar_ps(codes, read<__m512>(table)); }
 
 inline Floats interleave_low(Floats a, Floats b) { return _mm512_unpacklo_ps(a, b); }

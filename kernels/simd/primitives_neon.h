@@ -43,6 +43,11 @@ inline Ints count_zero_bytes(Ints counter, Ints bytes) {
   return vreinterpretq_s32_u8(vsubq_u8(vreinterpretq_u8_s32(counter), vceqzq_u8(vreinterpretq_u8_s32(bytes))));
 }
 
+inline unsigned lane_bits(Mask<float> mask) { return vaddvq_u32(vandq_u32(mask, uint32x4_t{1, 2, 4, 8})); }
+inline unsigned lane_bits(Mask<double> mask) {
+  return static_cast<unsigned>(vaddvq_u64(vandq_u64(mask, uint64x2_t{1, 2})));
+}
+
 inline Floats look_up16(Ints codes, const float* table) {
   const int32x4_t byte_indices = vmlaq_n_s32(vdupq_n_s32(0x03020100), codes, 0x04040404);
   return vreinterpretq_f32_u8(vqtbl4q_u8(read<uint8x16x4_t>(table), vreinterpretq_u8_s32(byte_indices)));

@@ -37,6 +37,9 @@ inline Ints count_zero_bytes(Ints counter, Ints bytes) {
   return _mm_sub_epi8(counter, _mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
 }
 
+inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm_movemask_ps(mask)); }
+inline unsigned lane_bits(Mask<double> mask) { return static_cast<unsigned>(_mm_movemask_pd(mask)); }
+
 inline Floats look_up16(Ints codes, const float* table) {
   return _mm_setr_ps(table[_mm_extract_epi32(codes, 0)], table[_mm_extract_epi32(codes, 1)],
                      table[_mm_extract_epi32(codes, 2)], table[_mm_extract_epi32(codes, 3)]);

@@ -15,6 +15,7 @@
 //   add_pair_products(a, b)             of 16-bit lanes, into 32 bits
 //   count_where(counter, mask)          the counter's lanes add up to the number of lanes set so far
 //   count_zero_bytes(counter, bytes)    the same with a counter in each byte
+//   lane_bits(mask)                     bit i is set where lane i is
 //   look_up16(codes, table)             for codes from 0 to 15
 #pragma once
 

@@ -1,0 +1,174 @@
+#include "analysis/channels.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/reader.h"
+#include "analysis/statistics.h"
+#include "analysis/task_graph.h"
+#include "kernels/dispatch.h"
+#include "kernels/folding.h"
+
+namespace weighbridge {
+namespace {
+
+constexpr std::uint64_t kShortestRun = 512;       // Longer runs of one channel are measured one by one.
+constexpr std::uint64_t kStripColumns = 1 << 14;  // Their running sums fit the second-level cache.
+constexpr std::uint64_t kStripValues = 1 << 23;   // Tall, since every column of every strip is merged.
+constexpr std::uint64_t kFewestRows = 32;
+
+// The array as [outer, channels, inner].
+struct Layout {
+  ViewPtr values;
+  std::uint64_t outer;
+  std::uint64_t channels;
+  std::uint64_t inner;
+};
+
+// Moments of consecutive runs, of which the first is number `first_run`.
+struct Runs {
+  std::uint64_t first_run;
+  std::vector<Moments> moments;
+};
+
+Runs measure_runs(const View& view, std::uint64_t run, std::uint64_t first, std::uint64_t count) {
+  Runs runs{first / run, std::vector<Moments>(divide_up(first % run + count, run))};
+  const std::uint64_t end = first + count;
+  const auto each_run = [&](const auto& measure_next) {
+    for (Moments& moments : runs.moments) {
+      const std::uint64_t length = std::min(run - first % run, end - first);
+      moments = measure_next(length);
+      first += length;
+    }
+  };
+  if (view.as<View::Packed>() != nullptr || view.lane > Lane::Float64) {
+    each_run([&](std::uint64_t length) { return measure_range(view, first, length); });
+    return runs;
+  }
+  // One reader for all runs, so that a transposed view is read in bands.
+  with_float_type(view, [&]<class T>(T) {
+    TileReader<T> reader(view, first, count);
+    each_run([&](std::uint64_t length) {
+      Moments moments;
+      while (moments.count() < length) {
+        const std::span<const T> tile = reader.next(std::min<std::uint64_t>(kTileValues, length - moments.count()));
+        moments.merge(measure(tile.data(), tile.size()));
+      }
+      return moments;
+    });
+  });
+  return runs;
+}
+
+void measure_by_runs(Job& job, const View& view, std::uint64_t run, std::vector<Moments>& channels) {
+  const Extent extent{view.count, std::min(kPieceValues, run * kTileValues)};
+  reduce_pieces(
+      job, std::span(&extent, 1), [&](const Piece& piece) { return measure_runs(view, run, piece.first, piece.count); },
+      [&](const Piece&, const Runs& runs) {
+        for (std::size_t i = 0; i < runs.moments.size(); ++i)
+          channels[(runs.first_run + i) % channels.size()].merge(runs.moments[i]);
+      });
+}
+
+// Some rows and columns of the array seen as a matrix of `width` columns.
+struct Strip {
+  std::uint64_t width;
+  std::uint64_t first_row;
+  std::uint64_t rows;
+  std::uint64_t first_column;
+  std::uint64_t columns;
+
+  std::uint64_t corner() const { return first_row * width + first_column; }
+};
+
+std::vector<Moments> measure_transposed(const ViewPtr& values, const Strip& strip) {
+  const ViewPtr columns = views::strided(values, strip.corner(), {strip.columns, strip.rows},
+                                         {1, static_cast<std::int64_t>(strip.width)}, "a channel");
+  return measure_runs(*columns, strip.rows, 0, columns->count).moments;
+}
+
+std::vector<Moments> measure_columns(const ViewPtr& values, const Strip& strip) {
+  constexpr std::size_t kColumns = ColumnSums::kColumns;
+  std::vector<ColumnSums> sums(divide_up(strip.columns, kColumns));
+  alignas(64) float rows[ColumnSums::kRows][kColumns] = {};
+  for (std::uint64_t row = 0; row < strip.rows; row += ColumnSums::kRows) {
+    for (std::size_t column = 0; column < strip.columns; column += kColumns) {
+      const std::size_t columns = std::min(kColumns, strip.columns - column);
+      for (std::size_t k = 0; k < ColumnSums::kRows; ++k) {
+        read_values(*values, strip.corner() + (row + k) * strip.width + column, columns, rows[k]);
+      }
+      kernels<ColumnKernels>().add_rows(rows[0], columns, row == 0, sums[column / kColumns]);
+    }
+  }
+  std::vector<Moments> moments(strip.columns);
+  for (std::size_t column = 0; column < strip.columns; ++column) {
+    const ColumnSums& held = sums[column / kColumns];
+    const std::size_t i = column % kColumns;
+    const double range = double{held.max[i]} - held.min[i];
+    if (!std::isfinite(held.squares[i]) || (range > 0 && range < 0x1p-50)) return measure_transposed(values, strip);
+    const Sums column_sums{held.min[i],
+                           held.max[i],
+                           held.pivot[i],
+                           held.sum[i],
+                           held.squares[i],
+                           0,
+                           static_cast<std::uint32_t>(held.zeros[i])};
+    moments[column] = Moments::of_sums(column_sums, strip.rows);
+  }
+  return moments;
+}
+
+// Each column of [outer, channels * inner] belongs to one channel.
+void measure_by_columns(Job& job, const Layout& layout, std::vector<Moments>& channels) {
+  // Narrow rows are taken several at a time, to fill the batches.
+  const std::uint64_t narrow = layout.channels * layout.inner;
+  const std::uint64_t joined = std::clamp<std::uint64_t>(ColumnSums::kColumns / narrow, 1, layout.outer / kFewestRows);
+  const std::uint64_t width = narrow * joined;
+  const std::uint64_t rows = layout.outer / joined / ColumnSums::kRows * ColumnSums::kRows;
+  const std::uint64_t strip_rows =
+      kStripValues / std::min(width, kStripColumns) / ColumnSums::kRows * ColumnSums::kRows;
+  std::vector<Strip> strips;
+  const auto add_strips = [&](std::uint64_t across, std::uint64_t first_row, std::uint64_t height) {
+    for (std::uint64_t column = 0; height > 0 && column < across; column += kStripColumns) {
+      strips.push_back({across, first_row, height, column, std::min(kStripColumns, across - column)});
+    }
+  };
+  for (std::uint64_t row = 0; row < rows; row += strip_rows) add_strips(width, row, std::min(strip_rows, rows - row));
+  add_strips(narrow, rows * joined, layout.outer - rows * joined);
+
+  std::vector<Extent> extents;
+  for (const Strip& strip : strips) extents.push_back({strip.rows * strip.columns, strip.rows * strip.columns});
+  reduce_pieces(
+      job, extents,
+      [&](const Piece& piece) {
+        const Strip& strip = strips[piece.item];
+        return (strip.rows % ColumnSums::kRows == 0 ? measure_columns : measure_transposed)(layout.values, strip);
+      },
+      [&](const Piece& piece, const std::vector<Moments>& columns) {
+        const std::uint64_t first = strips[piece.item].first_column;
+        for (std::size_t i = 0; i < columns.size(); ++i)
+          channels[(first + i) / layout.inner % layout.channels].merge(columns[i]);
+      });
+}
+
+}  // namespace
+
+std::vector<Moments> measure_channels(Job& job, const Array& array, std::size_t axis) {
+  const auto at = array.shape.begin() + static_cast<std::ptrdiff_t>(axis);
+  const Layout layout{array.values, std::accumulate(array.shape.begin(), at, std::uint64_t{1}, std::multiplies()), *at,
+                      std::accumulate(at + 1, array.shape.end(), std::uint64_t{1}, std::multiplies())};
+  std::vector<Moments> channels(layout.channels);
+  if (array.values->count == 0) return channels;
+  if (layout.inner >= kShortestRun || layout.outer == 1) {
+    measure_by_runs(job, *array.values, layout.inner, channels);
+  } else if (layout.outer >= kFewestRows && array.values->lane == Lane::Float32) {
+    measure_by_columns(job, layout, channels);
+  } else {
+    const ViewPtr by_channel =
+        views::transposed(array.values, {layout.outer, layout.channels, layout.inner}, {1, 0, 2});
+    measure_by_runs(job, *by_channel, layout.outer * layout.inner, channels);
+  }
+  return channels;
+}
+
+}  // namespace weighbridge
