@@ -39,7 +39,7 @@ std::uint64_t alignment_of(const Header& header) {
   return alignment;
 }
 
-Range range_of(const TensorEntry& entry, std::uint64_t alignment) {
+TensorRange range_of(const TensorEntry& entry, std::uint64_t alignment) {
   const ElementType* type = type_of(entry);
   if (type == nullptr) return {entry.offset, entry.offset, entry.name};
   const std::uint64_t count = element_count(entry.shape, entry.name);
@@ -74,7 +74,7 @@ Model decode_file(Bytes file, const Limits& limits) {
   Header header = gguf::read_header(file, limits);
   const std::uint64_t alignment = alignment_of(header);
   const std::uint64_t data_start = divide_up(header.size, alignment) * alignment;
-  std::vector<Range> ranges;
+  std::vector<TensorRange> ranges;
   ranges.reserve(header.tensors.size());
   for (const TensorEntry& entry : header.tensors) ranges.push_back(range_of(entry, alignment));
   check_ranges(ranges, data_start, file.size());

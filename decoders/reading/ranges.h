@@ -7,7 +7,7 @@
 namespace weighbridge {
 
 // A tensor's bytes, counted from the start of a file's data.
-struct Range {
+struct TensorRange {
   std::uint64_t begin;
   std::uint64_t end;
   std::string_view name;
@@ -15,6 +15,6 @@ struct Range {
 
 // Returns how many bytes the ranges cover. Throws Failure::Damaged, naming the tensors, when two overlap or one runs
 // past the end of the file.
-std::uint64_t check_ranges(std::vector<Range> ranges, std::uint64_t data_start, std::uint64_t file_size);
+std::uint64_t check_ranges(std::vector<TensorRange> ranges, std::uint64_t data_start, std::uint64_t file_size);
 
 }  // namespace weighbridge

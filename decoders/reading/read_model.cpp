@@ -26,14 +26,14 @@ struct Descent {
   unsigned depth = 0;
 };
 
-Selection select(const Parts& parts, std::string_view main_part, Descent& descent) {
+FoundModel select(const Parts& parts, std::string_view main_part, Descent& descent) {
   const Part* lone = parts.all().size() == 1 ? &parts.all().front() : nullptr;
   if (!main_part.empty()) {
     lone = parts.find(main_part);
     if (lone == nullptr) fail(Failure::BadRequest, "there is no file named '{}' to read", main_part);
   }
   if (lone != nullptr) {
-    const Selection selection = select_file(*lone);
+    const FoundModel selection = select_file(*lone);
     if (descent.choice.empty() || selection.format == &archive_format()) return selection;
   }
   return select_model(parts, descent.options, std::exchange(descent.choice, {}));
@@ -47,7 +47,7 @@ void complete_checkpoint(Model& model, const DecodeContext& context) {
   model.metadata.emplace_back("config", std::move(config));
 }
 
-Model decode(const Selection& selection, const Parts& parts, const ReadOptions& options) {
+Model decode(const FoundModel& selection, const Parts& parts, const ReadOptions& options) {
   const DecodeContext context{*selection.main, parts, options};
   Model model = selection.with_numbered_shards ? decode_numbered_shards(context) : selection.format->decode(context);
   check_tensor_count(model.tensors.size(), options.limits);
@@ -74,7 +74,7 @@ Parts open_archive(const Part& archive, Descent& descent) {
 }
 
 Model read(const Parts& parts, std::string_view main_part, Descent& descent) {
-  const Selection selection = select(parts, main_part, descent);
+  const FoundModel selection = select(parts, main_part, descent);
   Model model = selection.format == &archive_format() ? read(open_archive(*selection.main, descent), {}, descent)
                                                       : decode(selection, parts, descent.options);
   for (const Part& part : parts.all()) {

@@ -13,7 +13,7 @@
 namespace weighbridge {
 namespace {
 
-using Candidates = std::vector<Selection>;
+using Candidates = std::vector<FoundModel>;
 
 constexpr std::size_t kNamesListed = 20;
 
@@ -60,7 +60,7 @@ std::string listed(const Candidates& candidates) {
 }
 
 // The parts that `candidate` reads as its own.
-std::vector<const Part*> pieces_of(const Selection& candidate, const Parts& parts, const ReadOptions& options) {
+std::vector<const Part*> pieces_of(const FoundModel& candidate, const Parts& parts, const ReadOptions& options) {
   const DecodeContext context{*candidate.main, parts, options};
   if (candidate.format == &shard_index_format()) return indexed_shards(context);
   std::vector<const Part*> templates;
@@ -73,14 +73,14 @@ std::vector<const Part*> pieces_of(const Selection& candidate, const Parts& part
 // Leaves one candidate for each model: no shard of an index, no template, and only the first of a numbered set.
 void drop_pieces(Candidates& candidates, const Parts& parts, const ReadOptions& options) {
   std::set<const Part*> pieces;
-  for (const Selection& candidate : candidates) {
+  for (const FoundModel& candidate : candidates) {
     if (candidates.size() > 1)
       std::ranges::copy(pieces_of(candidate, parts, options), std::inserter(pieces, pieces.end()));
   }
-  const bool has_network = std::ranges::count(candidates, &nvneural_format(), &Selection::format) > 0;
+  const bool has_network = std::ranges::count(candidates, &nvneural_format(), &FoundModel::format) > 0;
   std::set<std::pair<std::string_view, std::string_view>> sets;
   Candidates models;
-  for (Selection candidate : candidates) {
+  for (FoundModel candidate : candidates) {
     if (pieces.contains(candidate.main) || (has_network && candidate.format->name == "npy")) continue;
     const auto shard = shard_name(candidate.main->name);
     candidate.with_numbered_shards = shard && is_checkpoint_format(candidate.format->name);
@@ -101,7 +101,7 @@ Candidates find_models(const Parts& parts, const ReadOptions& options) {
 }
 
 // Read only when it is all there is, or when it is asked for.
-bool is_accessory(const Selection& candidate) {
+bool is_accessory(const FoundModel& candidate) {
   const std::string_view format = candidate.format->name;
   return format == "npy" || candidate.format == &archive_format() ||
          (format == "pytorch" && starts_with_any(base_of(candidate.main->name), kTrainerStems));
@@ -125,15 +125,15 @@ std::optional<std::size_t> hub_rank(std::string_view path) {
 }
 
 // A hub folder often holds one model several times over. Null unless every other candidate looks like such a copy.
-const Selection* hub_default(const Candidates& candidates, const Parts& parts) {
-  const Selection& best = *std::ranges::min_element(candidates, {}, [](const Selection& candidate) {
+const FoundModel* hub_default(const Candidates& candidates, const Parts& parts) {
+  const FoundModel& best = *std::ranges::min_element(candidates, {}, [](const FoundModel& candidate) {
     const std::string& name = candidate.main->name;
     return std::pair(std::ranges::count(name, '/'), hub_rank(name).value_or(SIZE_MAX));
   });
   if (!hub_rank(best.main->name)) return nullptr;
   const std::string_view folder = folder_of(best.main->name);
   const bool has_config = parts.resolve(*best.main, "config.json") != nullptr;
-  const auto is_copy = [&](const Selection& other) {
+  const auto is_copy = [&](const FoundModel& other) {
     const std::string& name = other.main->name;
     if (folder_of(name) != folder) return has_config && name.starts_with(folder);
     return hub_rank(name) ||
@@ -149,27 +149,27 @@ void refuse_if_foreign(const Parts& parts) {
   }
 }
 
-Selection pick(const Candidates& found, const Parts& parts) {
+FoundModel pick(const Candidates& found, const Parts& parts) {
   Candidates models = found;
   std::erase_if(models, is_accessory);
   if (models.empty()) models = found;
-  const Selection* picked = models.size() == 1 ? &models.front() : hub_default(models, parts);
+  const FoundModel* picked = models.size() == 1 ? &models.front() : hub_default(models, parts);
   if (picked == nullptr) {
     fail(Failure::BadRequest, "there are {} models here: {}. Choose one with --model NAME, or ?model=NAME in a request",
          models.size(), listed(models));
   }
-  Selection selection = *picked;
-  std::erase_if(models, [&](const Selection& other) { return other.main == selection.main; });
+  FoundModel selection = *picked;
+  std::erase_if(models, [&](const FoundModel& other) { return other.main == selection.main; });
   if (!models.empty()) selection.passed_over = listed(models);
   return selection;
 }
 
-Selection pick_chosen(const Candidates& found, const Parts& parts, std::string_view choice) {
+FoundModel pick_chosen(const Candidates& found, const Parts& parts, std::string_view choice) {
   while (choice.starts_with("./")) choice.remove_prefix(2);
   while (choice.ends_with('/')) choice.remove_suffix(1);
   const Part* exact = parts.find(choice);
   Candidates matches = found;
-  std::erase_if(matches, [&](const Selection& candidate) {
+  std::erase_if(matches, [&](const FoundModel& candidate) {
     return exact != nullptr ? candidate.main != exact : !has_components(candidate.main->name, choice);
   });
   if (!matches.empty()) return pick(matches, parts);
@@ -180,13 +180,13 @@ Selection pick_chosen(const Candidates& found, const Parts& parts, std::string_v
 
 }  // namespace
 
-Selection select_file(const Part& part) {
+FoundModel select_file(const Part& part) {
   const Format* format = format_of(part.bytes);
   if (format == nullptr) refuse_foreign(part);
   return {&part, format};
 }
 
-Selection select_model(const Parts& parts, const ReadOptions& options, std::string_view choice) {
+FoundModel select_model(const Parts& parts, const ReadOptions& options, std::string_view choice) {
   const Candidates found = find_models(parts, options);
   if (!choice.empty()) return pick_chosen(found, parts, choice);
   if (std::ranges::all_of(found, is_accessory)) refuse_if_foreign(parts);

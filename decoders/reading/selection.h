@@ -6,7 +6,7 @@
 
 namespace weighbridge {
 
-struct Selection {
+struct FoundModel {
   const Part* main;
   const Format* format;
   bool with_numbered_shards = false;
@@ -14,10 +14,10 @@ struct Selection {
 };
 
 // The file `part` itself. Throws Failure::UnknownFormat when it is no model.
-Selection select_file(const Part& part);
+FoundModel select_file(const Part& part);
 
 // The model among `parts`, or the one that `choice` names: a file or a folder, by its whole path or the end of it.
 // Throws Failure::BadRequest, listing them, where there are several and no convention says which is meant.
-Selection select_model(const Parts& parts, const ReadOptions& options, std::string_view choice);
+FoundModel select_model(const Parts& parts, const ReadOptions& options, std::string_view choice);
 
 }  // namespace weighbridge

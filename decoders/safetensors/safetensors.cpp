@@ -49,7 +49,7 @@ constexpr Dtype kDtypes[] = {
 struct Entry {
   std::string_view dtype;
   Shape shape;
-  Range range;
+  TensorRange range;
 };
 
 bool recognises(Bytes content) {
@@ -160,7 +160,7 @@ Model decode(const DecodeContext& context) {
   const std::uint64_t data_start = kHeaderStart + header.size();
   const auto begin_of = [](const Entry& entry) { return entry.range.begin; };
   if (!std::ranges::is_sorted(entries, {}, begin_of)) std::ranges::stable_sort(entries, {}, begin_of);
-  std::vector<Range> ranges(entries.size());
+  std::vector<TensorRange> ranges(entries.size());
   std::ranges::transform(entries, ranges.begin(), &Entry::range);
   const std::uint64_t covered = check_ranges(std::move(ranges), data_start, file.size());
   const Bytes data = file.from(data_start, "the data");
