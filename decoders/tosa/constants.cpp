@@ -19,17 +19,29 @@ bool is_scale_port(std::string_view port) {
   return port == "multiplier" || port == "shift" || port.ends_with("_zp") || port.ends_with("_scale");
 }
 
-std::vector<Uses> find_uses(const Graph& graph) {
-  std::vector<Uses> uses(graph.values.size());
-  for (const Node& node : graph.nodes) {
-    for (const Port& port : node.inputs) {
-      for (const std::size_t value : port.values)
-        (is_scale_port(port.name) ? uses[value].as_scale : uses[value].as_operand) = true;
+using UsesByValue = std::unordered_map<const GraphValue*, Uses>;
+
+void note_uses(const Graph& graph, const Node& node, UsesByValue& uses) {
+  for (const Port& port : node.inputs) {
+    for (const std::size_t value : port.values) {
+      Uses& use = uses[&graph.values[value]];
+      (is_scale_port(port.name) ? use.as_scale : use.as_operand) = true;
     }
-    if (node.type != "CONST") continue;
-    for (const Port& port : node.outputs) {
-      for (const std::size_t value : port.values) uses[value].made_by_const = true;
-    }
+  }
+  if (node.type != "CONST") return;
+  for (const Port& port : node.outputs) {
+    for (const std::size_t value : port.values) uses[&graph.values[value]].made_by_const = true;
+  }
+}
+
+UsesByValue find_uses(const BlockGraphs& graphs) {
+  UsesByValue uses;
+  for (const Graph* graph : graphs.of_block) {
+    for (const Node& node : graph->nodes) note_uses(*graph, node, uses);
+  }
+  for (const auto& [inner, outer] : graphs.captures) {
+    uses[outer].as_scale |= uses[inner].as_scale;
+    uses[outer].as_operand |= uses[inner].as_operand;
   }
   return uses;
 }
@@ -39,14 +51,29 @@ bool has_elements(const wire::Tensor& tensor) {
   return std::all_of(shape.begin(), shape.end(), [](std::int32_t size) { return size > 0; });
 }
 
-}  // namespace
+class ConstantReader {
+ public:
+  ConstantReader(File& file, UsesByValue uses, Model& model) : file_(file), uses_(std::move(uses)), model_(model) {}
+
+  void read(const wire::Block& block, Graph& graph);
+
+ private:
+  Tensor read_tensor(const wire::Tensor& stored, const GraphValue& value, Bytes data) const;
+  void apply_block_scales(const wire::Tensor& stored, Tensor& tensor) const;
+  void mark_repeated_variable(const wire::Tensor& stored, Bytes data);
+
+  File& file_;
+  UsesByValue uses_;
+  Model& model_;
+  // The index in Model::tensors and the initial value of each variable.
+  std::unordered_map<std::string_view, std::pair<std::size_t, Bytes>> variables_;
+};
 
 void ConstantReader::read(const wire::Block& block, Graph& graph) {
-  const std::vector<Uses> uses = find_uses(graph);
   std::size_t next = 0;
   for (const wire::Tensor* stored : flat::items(block.tensors())) {
-    const Uses& use = uses[next];
     GraphValue& value = graph.values[next++];
+    const Uses& use = uses_[&value];
     const Bytes data = file_.data_of(*stored);
     const DataType* type = file_.numbering().type(static_cast<std::uint32_t>(stored->type()));
     const bool is_shape = type != nullptr && type->is_shape();
@@ -122,6 +149,18 @@ void ConstantReader::mark_repeated_variable(const wire::Tensor& stored, Bytes da
   if (first.dtype != tensor.dtype || first.shape != tensor.shape || first_data.text() != data.text()) return;
   tensor.role = Role::Alias;
   tensor.alias_of = first_index;
+}
+
+}  // namespace
+
+void read_constants(File& file, const BlockGraphs& graphs, Model& model) {
+  ConstantReader reader(file, find_uses(graphs), model);
+  for (std::size_t block = 0; block < file.blocks().size(); ++block)
+    reader.read(*file.blocks()[block].block, *graphs.of_block[block]);
+  for (const auto& [inner, outer] : graphs.captures) {
+    inner->tensor = outer->tensor;
+    ++outer->nested_uses;
+  }
 }
 
 }  // namespace weighbridge::tosa

@@ -54,16 +54,7 @@ Model decode(const DecodeContext& context) {
   File file = open(context, model);
   check_counts(file, context.options.limits);
   describe(file, model);
-
-  ProfileCheck profiles(file.numbering());
-  BlockReader blocks(file, profiles);
-  ConstantReader constants(file, model);
-  model.graphs.resize(file.blocks().size());
-  for (std::size_t block = 0; block < file.blocks().size(); ++block) {
-    Graph& graph = model.graphs[blocks.graph_index(block)] = blocks.read(block, model.graph_error);
-    constants.read(*file.blocks()[block].block, graph);
-  }
-  model.graph_details = profiles.summary();
+  read_constants(file, read_blocks(file, model), model);
   return model;
 }
 

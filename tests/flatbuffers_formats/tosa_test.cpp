@@ -183,6 +183,19 @@ TEST(TosaGraph, MainComesFirstAndFaultsStayOnTheirNodes) {
   EXPECT_THAT(values_of(model.tensors.at(0)), ElementsAre(7));
 }
 
+TEST(TosaGraph, ABodyReadsTheConstantsOfTheBlockAroundIt) {
+  const Model model = read(
+      model_json(kV1_0,
+                 "operators: [{op: WHILE_LOOP, attribute_type: WhileLoopAttribute, attribute: {body_graph: 'body'}}], "
+                 "tensors: [{name: 'w', type: INT8, data: [1]}, {name: 'zp', type: INT8, data: [0]}]",
+                 "{name: 'body', blocks: [{operators: [{op: MATMUL, inputs: ['x', 'w', 'zp', 'zp']}], tensors: [{name: "
+                 "'x', type: INT8}]}]}, "));
+  EXPECT_THAT(model.graphs.at(1).nodes.at(0).problems, IsEmpty());
+  EXPECT_EQ(tensor_named(model, "w").used_by.at(0).graph, 1);
+  EXPECT_EQ(tensor_named(model, "zp").role, Role::Scale);
+  EXPECT_EQ(model.graphs[0].values[0].nested_uses, 1);
+}
+
 TEST(TosaGraph, MutationsAreReadOrRefused) {
   const std::string json = convolution(kV1_0, "INT8, data: " + byte_list(std::string(36, 'w')), "[0, 0, 0, 0]");
   EXPECT_GT(count_refused_mutations(tosa_format(), {{"model", tosa_v1_file(json)}}, 1500), 100);

@@ -1,0 +1,75 @@
+#include "decoders/tosa/scope.h"
+
+#include <fmt/core.h>
+
+namespace weighbridge::tosa {
+namespace {
+
+constexpr int kMaxScopesSearched = 64;
+
+}  // namespace
+
+Scope::Scope(File& file, const wire::Block& block, const Scope* outer, Graph& graph)
+    : file_(file),
+      outer_(outer),
+      graph_(graph),
+      declared_(flat::items(block.tensors()).size() + flat::items(block.shapes()).size()) {
+  graph.values.reserve(declared_);
+  indices_.reserve(declared_);
+  for (const wire::Tensor* tensor : flat::items(block.tensors())) {
+    const auto code = static_cast<std::uint32_t>(tensor->type());
+    GraphValue& value = declare(flat::text(tensor->name()), file.numbering().type(code));
+    if (value.dtype.empty()) value.dtype = fmt::format("type_{}", code);
+    const auto& shape = flat::items(tensor->shape());
+    if (!tensor->is_unranked()) value.shape.emplace(shape.begin(), shape.end());
+    if (tensor->variable()) value.details.emplace_back("variable", true);
+  }
+  for (const wire::ShapeValue* shape : flat::items(block.shapes())) {
+    declare(flat::text(shape->name()), file.numbering().type_named("SHAPE")).shape.emplace(1, shape->rank());
+  }
+}
+
+std::vector<std::size_t> Scope::resolve(const Names* names, std::string_view kind, std::vector<std::string>& problems) {
+  std::vector<std::size_t> values;
+  bool reported = false;
+  for (const flatbuffers::String* stored : flat::items(names)) {
+    const std::string_view name = stored->string_view();
+    if (!indices_.contains(name)) capture(name);
+    const std::size_t index = values.emplace_back(indices_.at(name));
+    if (const auto& shape = graph_.values[index].shape) file_.buffer().spend(shape->size());  // Shown at every use.
+    if (index >= declared_ && origins_[index - declared_].scope == nullptr && !std::exchange(reported, true)) {
+      problems.push_back(fmt::format("{} '{}' is not declared in its block or in one around it", kind, name));
+    }
+  }
+  return values;
+}
+
+void Scope::append_captures(std::vector<Capture>& captures) const {
+  for (std::size_t i = 0; i < origins_.size(); ++i) {
+    const auto& [scope, value] = origins_[i];
+    if (scope != nullptr) captures.push_back({&graph_.values[declared_ + i], &scope->graph_.values[value]});
+  }
+}
+
+GraphValue& Scope::declare(std::string_view name, const DataType* type) {
+  const std::size_t index = graph_.values.size();
+  indices_.emplace(name, index);
+  types_.push_back(type);
+  return graph_.values.emplace_back(GraphValue{.name = name.empty() ? fmt::format("#{}", index) : std::string(name),
+                                               .dtype = std::string(type != nullptr ? type->dtype : "")});
+}
+
+void Scope::capture(std::string_view name) {
+  const Scope* scope = outer_;
+  for (int searched = 0; scope != nullptr && searched < kMaxScopesSearched; ++searched, scope = scope->outer_) {
+    const auto found = scope->indices_.find(name);
+    if (found == scope->indices_.end() || found->second >= scope->declared_) continue;
+    origins_.push_back({scope, found->second});
+    declare(name, scope->types_[found->second]).shape = scope->graph_.values[found->second].shape;
+    return;
+  }
+  origins_.push_back({});
+  declare(name, nullptr);
+}
+
+}  // namespace weighbridge::tosa
