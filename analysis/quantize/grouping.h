@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "decoders/bytes.h"
+
+namespace weighbridge {
+
+// Which values of one tensor share a scale. The tensor is rows of `row` values, and each row is cut into runs of `run`
+// values, of which the last may be short. A cell is one run or, when `is_shared`, the same run of every row.
+struct Grouping {
+  std::uint64_t count = 0;
+  std::uint64_t row = 1;
+  std::uint64_t run = 1;
+  bool is_shared = false;
+
+  // Longer cells are not held in memory while their range is found.
+  static constexpr std::uint64_t kLongestHeldCell = 1 << 15;
+
+  bool operator==(const Grouping&) const = default;
+
+  std::uint64_t runs_per_row() const { return divide_up(row, run); }
+  std::uint64_t cells() const { return count == 0 ? 0 : runs_per_row() * (is_shared ? 1 : count / row); }
+  std::uint64_t cell_at(std::uint64_t position) const {
+    return (is_shared ? 0 : position / row * runs_per_row()) + position % row / run;
+  }
+  // Whether the ranges of the cells take a pass of their own.
+  bool needs_range_pass() const { return is_shared || run > kLongestHeldCell; }
+
+  // Where the run that holds `position` ends.
+  std::uint64_t run_end(std::uint64_t position) const {
+    const std::uint64_t column = position % row;
+    return position + std::min(run - column % run, row - column);
+  }
+  // The first start of a run at or after `position`.
+  std::uint64_t next_run_start(std::uint64_t position) const { return position == 0 ? 0 : run_end(position - 1); }
+
+  // Calls visit(offset, length, cell) over [first, first + length), in segments whose value i is in cell + i / run.
+  template <class Visit>
+  void for_each_segment(std::uint64_t first, std::size_t length, const Visit& visit) const {
+    for (std::size_t done = 0; done < length;) {
+      const std::uint64_t position = first + done;
+      const std::uint64_t column = position % row;
+      const std::uint64_t end = column % run == 0 ? position + row - column : run_end(position);
+      const std::size_t taken = std::min<std::uint64_t>(length - done, end - position);
+      visit(done, taken, cell_at(position));
+      done += taken;
+    }
+  }
+};
+
+}  // namespace weighbridge

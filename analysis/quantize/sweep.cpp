@@ -1,0 +1,183 @@
+#include "analysis/quantize/sweep.h"
+
+#include "analysis/reader.h"
+#include "kernels/dispatch.h"
+#include "kernels/tile.h"
+
+namespace weighbridge {
+namespace {
+
+// The way of the trials of one grouping through a sweep. They share each step's ranges.
+struct Walk {
+  Grouping grouping;
+  std::uint64_t position;
+  std::uint64_t end;
+  std::uint64_t step_end = 0;
+
+  // A step is as many whole cells as a tile holds, or one longer cell. With known ranges, it is any tile.
+  void begin_step() {
+    if (position >= end) return;
+    step_end = std::min(end, position + kTileValues);
+    if (grouping.needs_range_pass()) return;
+    step_end = std::max(grouping.run_end(position), step_end - step_end % grouping.row % grouping.run);
+  }
+};
+
+template <class T>
+class Sweeper {
+ public:
+  Sweeper(const TensorRanges& ranges, std::span<const Trial> trials, SweepSink<T>& sink)
+      : trials_(trials), sink_(sink) {
+    for (std::size_t trial = 0; trial < trials.size(); ++trial) {
+      if (!trials[trial].grouping.needs_range_pass()) continue;
+      tables_.resize(trials.size());
+      tables_[trial] = factors_of<T>(trials[trial].quantizer, *ranges.find(trials[trial].grouping));
+    }
+  }
+
+  // `values` are those of the walk's step.
+  void step(const Walk& walk, const T* values) {
+    const Grouping& grouping = walk.grouping;
+    const std::size_t count = walk.step_end - walk.position;
+    bool has_ranges = false;
+    for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
+      if (trials_[trial].grouping != grouping) continue;
+      if (grouping.needs_range_pass()) {
+        const std::vector<T>& table = tables_[trial];
+        hand_over(trial, walk.position, {values, count}, table.data(), table.data() + table.size() / 2, 0);
+        continue;
+      }
+      const Quantizer& quantizer = trials_[trial].quantizer;
+      const std::uint64_t first_cell = grouping.cell_at(walk.position);
+      const std::size_t cells = grouping.cell_at(walk.step_end - 1) + 1 - first_cell;
+      const auto each_segment = [&](const auto& visit) {
+        grouping.for_each_segment(walk.position, count,
+                                  [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
+                                    visit(values + offset, length, cell - first_cell);
+                                  });
+      };
+      if (!has_ranges) {
+        std::fill_n(low_, cells, T{0});
+        std::fill_n(high_, cells, T{0});
+      }
+      if (!has_ranges && quantizer.has_cells()) {
+        each_segment([&](const T* segment, std::size_t length, std::size_t cell) {
+          kernels_.widen_ranges(segment, length, grouping.run, low_ + cell, high_ + cell);
+        });
+        has_ranges = true;
+      }
+      kernels_.find_scales(quantizer, low_, high_, cells, scales_, terms_);
+      if (quantizer.rule == Rule::Q4_0) {
+        each_segment([&](const T* segment, std::size_t length, std::size_t cell) {
+          kernels_.settle_signs(segment, length, grouping.run, low_ + cell, high_ + cell, scales_ + cell,
+                                terms_ + cell);
+        });
+      }
+      sink_.take_cells(trial, {scales_, cells}, {terms_, cells});
+      for (std::size_t done = 0; done < count; done += kTileValues) {
+        hand_over(trial, walk.position + done, {values + done, std::min(kTileValues, count - done)}, scales_, terms_,
+                  first_cell);
+      }
+    }
+  }
+
+ private:
+  // `scales` and `terms` start at `first_cell`. They are written out for each value unless a kernel can follow them.
+  void hand_over(std::size_t trial, std::uint64_t position, std::span<const T> tile, const T* scales, const T* terms,
+                 std::uint64_t first_cell) {
+    const Grouping& grouping = trials_[trial].grouping;
+    const std::uint64_t run = grouping.run;
+    CellFactors<T> cells{each_scale_, each_term_, 1};
+    grouping.for_each_segment(position, tile.size(), [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
+      const std::size_t at = cell - first_cell;
+      if (length == tile.size() && (run == 1 || run % kRunMultiple == 0 || run >= length)) {
+        cells = {scales + at, terms + at, run};
+        return;
+      }
+      spread(scales + at, run, length, each_scale_ + offset);
+      if (trials_[trial].quantizer.has_terms()) spread(terms + at, run, length, each_term_ + offset);
+    });
+    sink_.take_values(trial, tile, cells);
+  }
+
+  static void spread(const T* cells, std::uint64_t run, std::size_t count, T* out) {
+    run == 1 ? void(std::copy_n(cells, count, out)) : kernels<TileKernels<T>>().spread(cells, run, 0, count, out);
+  }
+
+  const ScaleKernels<T>& kernels_ = kernels<ScaleKernels<T>>();
+  std::span<const Trial> trials_;
+  SweepSink<T>& sink_;
+  std::vector<std::vector<T>> tables_;  // Of the trials whose ranges are known.
+  alignas(64) T low_[kTileValues];
+  alignas(64) T high_[kTileValues];
+  alignas(64) T scales_[kTileValues];
+  alignas(64) T terms_[kTileValues];
+  alignas(64) T each_scale_[kTileValues];
+  alignas(64) T each_term_[kTileValues];
+};
+
+std::vector<Walk> walks_of(std::span<const Trial> trials, std::uint64_t first, std::uint64_t end) {
+  std::vector<Walk> walks;
+  for (const Trial& trial : trials) {
+    const Grouping& grouping = trial.grouping;
+    if (std::any_of(walks.begin(), walks.end(), [&](const Walk& walk) { return walk.grouping == grouping; })) continue;
+    walks.push_back(grouping.needs_range_pass()
+                        ? Walk{grouping, first, end}
+                        : Walk{grouping, grouping.next_run_start(first), grouping.next_run_start(end)});
+    walks.back().begin_step();
+  }
+  return walks;
+}
+
+}  // namespace
+
+template <class T>
+std::vector<T> factors_of(const Quantizer& quantizer, const CellRanges& ranges) {
+  const std::vector<T> low(ranges.low.begin(), ranges.low.end());
+  const std::vector<T> high(ranges.high.begin(), ranges.high.end());
+  std::vector<T> factors(2 * low.size());
+  kernels<ScaleKernels<T>>().find_scales(quantizer, low.data(), high.data(), low.size(), factors.data(),
+                                         factors.data() + low.size());
+  return factors;
+}
+
+template <class T>
+void sweep(const View& values, const TensorRanges& ranges, std::span<const Trial> trials, std::uint64_t first,
+           std::uint64_t end, SweepSink<T>& sink) {
+  std::vector<Walk> walks = walks_of(trials, first, end);
+  for (const Walk& walk : walks) end = std::max(end, walk.end);
+  Sweeper<T> sweeper(ranges, trials, sink);
+  TileReader<T> reader(values, first, end - first);
+  // What was read and some step still needs. While steps end where tiles do, it stays empty.
+  std::vector<T> held;
+  for (std::uint64_t read_end = first; read_end < end;) {
+    std::span<const T> window = reader.next();
+    read_end += window.size();
+    if (!held.empty()) {
+      held.insert(held.end(), window.begin(), window.end());
+      window = held;
+    }
+    const std::uint64_t window_first = read_end - window.size();
+    std::uint64_t needed_from = read_end;
+    for (Walk& walk : walks) {
+      while (walk.position < walk.end && walk.step_end <= read_end) {
+        sweeper.step(walk, window.data() + (walk.position - window_first));
+        walk.position = walk.step_end;
+        walk.begin_step();
+      }
+      if (walk.position < walk.end) needed_from = std::min(needed_from, walk.position);
+    }
+    const auto used = static_cast<std::ptrdiff_t>(needed_from - window_first);
+    held.empty() ? held.assign(window.begin() + used, window.end())
+                 : void(held.erase(held.begin(), held.begin() + used));
+  }
+}
+
+template std::vector<float> factors_of(const Quantizer&, const CellRanges&);
+template std::vector<double> factors_of(const Quantizer&, const CellRanges&);
+template void sweep(const View&, const TensorRanges&, std::span<const Trial>, std::uint64_t, std::uint64_t,
+                    SweepSink<float>&);
+template void sweep(const View&, const TensorRanges&, std::span<const Trial>, std::uint64_t, std::uint64_t,
+                    SweepSink<double>&);
+
+}  // namespace weighbridge
