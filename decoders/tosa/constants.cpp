@@ -87,7 +87,7 @@ void ConstantReader::read(const wire::Block& block, Graph& graph) {
   }
   for (const wire::ShapeValue* stored : flat::items(block.shapes())) {
     GraphValue& value = graph.values[next++];
-    const Bytes data = flat::bytes_of(stored->data());
+    const Bytes data = file_.data_of(*stored);
     if (data.empty()) continue;
     value.tensor = model_.tensors.size();
     model_.tensors.emplace_back(stored_tensor(value.name, element_type("int64"), {stored->rank()}, data)).role =

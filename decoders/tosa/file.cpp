@@ -32,28 +32,35 @@ std::string version_text(const wire::Version& version) {
                      version._draft() ? "-draft" : "");
 }
 
-File::File(Bytes content, std::optional<bool> old_numbering)
-    : from_json_(old_numbering.has_value()),
+File::File(Bytes content, const CompiledJson* json)
+    : json_(json),
       buffer_(content, schema_of(content), std::string(kWhat)),
       root_(buffer_.root<wire::Root>()),
       blocks_(all_blocks(root_)),
-      numbering_(find_edition(old_numbering)) {}
+      numbering_(find_edition()) {}
 
 Bytes File::data_of(const wire::Tensor& tensor) const {
-  return inside_or_after(flat::bytes_of(tensor.data()), tensor.offset(), tensor.size(), tensor);
+  return inside_or_after(inside(tensor.data(), tensor.json_array()), tensor.offset(), tensor.size(), tensor);
 }
+
+Bytes File::data_of(const wire::ShapeValue& shape) const { return inside(shape.data(), shape.json_array()); }
 
 Bytes File::scales_of(const wire::Tensor& tensor) const {
   return inside_or_after(flat::bytes_of(tensor.scale_data()), tensor.scale_offset(), tensor.scale_size(), tensor);
 }
 
-Bytes File::inside_or_after(Bytes inside, std::uint64_t offset, std::uint64_t size, const wire::Tensor& owner) const {
+Bytes File::inside(const flatbuffers::Vector<std::uint8_t>* data, std::uint32_t json_array) const {
+  const bool lifted = json_ != nullptr && json_array != 0 && json_array <= json_->arrays.size();
+  return lifted ? Bytes(json_->arrays[json_array - 1]) : flat::bytes_of(data);
+}
+
+Bytes File::inside_or_after(Bytes within, std::uint64_t offset, std::uint64_t size, const wire::Tensor& owner) const {
   // 1 is a writer's placeholder. The text form drops what followed the FlatBuffer.
-  if (!inside.empty() || offset <= 1 || from_json_) return inside;
+  if (!within.empty() || offset <= 1 || json_ != nullptr) return within;
   return buffer_.file().slice(offset, size, fmt::format("tensor '{}'", flat::text(owner.name())));
 }
 
-Edition File::find_edition(std::optional<bool> old_numbering) const {
+Edition File::find_edition() const {
   const wire::Version* version = root_.version();
   if (version == nullptr || version->_major() < 0 || version->_minor() < 0) {
     fail(Failure::Damaged,
@@ -69,7 +76,7 @@ Edition File::find_edition(std::optional<bool> old_numbering) const {
          version_text(*version));
   }
   const Edition final = minor == 0 ? Edition::V1_0 : Edition::V1_1;
-  if (old_numbering) return *old_numbering ? Edition::Draft2024 : final;
+  if (json_ != nullptr) return json_->old_numbering ? Edition::Draft2024 : final;
   return version->_draft() && minor <= 1 ? find_draft(final) : final;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +7,7 @@
 
 #include "decoders/flatbuffers/buffer.h"
 #include "decoders/tosa/edition.h"
+#include "decoders/tosa/json_form.h"
 
 namespace weighbridge::tosa {
 
@@ -19,8 +19,8 @@ struct PlacedBlock {
 // A verified TOSA FlatBuffer whose numbering is known.
 class File {
  public:
-  // `old_numbering` is given for a buffer that we compiled from JSON, where nothing is left to find out.
-  File(Bytes content, std::optional<bool> old_numbering);
+  // With `json`, `content` is its FlatBuffer.
+  explicit File(Bytes content, const CompiledJson* json = nullptr);
 
   const wire::Root& root() const { return root_; }
   const std::vector<PlacedBlock>& blocks() const { return blocks_; }  // In file order.
@@ -29,16 +29,18 @@ class File {
 
   // Empty for a tensor that is not a constant.
   Bytes data_of(const wire::Tensor& tensor) const;
+  Bytes data_of(const wire::ShapeValue& shape) const;
   Bytes scales_of(const wire::Tensor& tensor) const;
 
  private:
-  Edition find_edition(std::optional<bool> old_numbering) const;
+  Edition find_edition() const;
   Edition find_draft(Edition final) const;
   bool has_source_numbered(std::uint32_t code) const;
   bool sizes_fit(Edition edition, std::uint64_t most_padding) const;
-  Bytes inside_or_after(Bytes inside, std::uint64_t offset, std::uint64_t size, const wire::Tensor& owner) const;
+  Bytes inside(const flatbuffers::Vector<std::uint8_t>* data, std::uint32_t json_array) const;
+  Bytes inside_or_after(Bytes within, std::uint64_t offset, std::uint64_t size, const wire::Tensor& owner) const;
 
-  bool from_json_;
+  const CompiledJson* json_;
   flat::Buffer buffer_;
   const wire::Root& root_;
   std::vector<PlacedBlock> blocks_;

@@ -5,21 +5,22 @@
 #include "decoders/error.h"
 #include "decoders/json.h"
 #include "decoders/tosa/edition.h"
+#include "decoders/tosa/json_arrays.h"
 
 namespace weighbridge::tosa {
 namespace {
 
 constexpr std::size_t kProbeBytes = 4096;
-// The parser holds about 80 bytes for each element of the array that it is in.
-constexpr std::uint64_t kMaxArrayElements = std::uint64_t{1} << 23;
+// For the arrays that are not lifted out of the text, whose elements are costly to the parser.
+constexpr std::uint64_t kMaxArrayElements = std::uint64_t{1} << 21;
 constexpr std::string_view kAdvice = "give the binary .tosa file instead (flatc --binary tosa.fbs FILE makes it)";
 
 bool contains(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
 
 void check_size(std::string_view text, const Limits& limits) {
   if (text.size() > limits.header_bytes) {
-    fail(Failure::OverLimit, "the TOSA JSON has {} bytes, and the limit is {}; {}", text.size(), limits.header_bytes,
-         kAdvice);
+    fail(Failure::OverLimit, "the TOSA JSON has {} bytes besides its data, and the limit is {}; {}", text.size(),
+         limits.header_bytes, kAdvice);
   }
   std::uint64_t elements = 0;
   for (const char c : text) {
@@ -54,8 +55,9 @@ bool is_json_form(Bytes content) {
 }
 
 CompiledJson compile_json(Bytes content, const Limits& limits) {
-  check_size(content.text(), limits);
-  const std::string text(without_byte_order_mark(content.text()));
+  std::vector<std::string> arrays;
+  const std::string text = lift_data_arrays(without_byte_order_mark(content.text()), arrays);
+  check_size(text, limits);
   const auto parse = [&](bool old, std::string& error) {
     return (old ? schema_v0() : schema_v1()).from_json(text, error);
   };
@@ -77,7 +79,7 @@ CompiledJson compile_json(Bytes content, const Limits& limits) {
   }
   if (!compiled)
     fail(Failure::Damaged, "the TOSA JSON is damaged or cut short at {}; export it again", error.substr(0, 300));
-  return {std::move(*compiled), old};
+  return {std::move(*compiled), std::move(arrays), old};
 }
 
 }  // namespace weighbridge::tosa

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "decoders/bytes.h"
 #include "decoders/limits.h"
@@ -11,7 +12,8 @@ bool is_json_form(Bytes content);
 
 struct CompiledJson {
   std::string flat_buffer;
-  bool old_numbering;  // Its names were given the numbers of 0.x.
+  std::vector<std::string> arrays;  // Those that json_array fields stand for.
+  bool old_numbering;               // Its names were given the numbers of 0.x.
 };
 
 // flatc's text form, with quoted or bare keys, as the FlatBuffer that it spells.

@@ -11,9 +11,10 @@ namespace {
 bool is_binary_form(Bytes content) { return flat::has_identifier(content, wire::RootIdentifier()); }
 
 File open(const DecodeContext& context, Model& model) {
-  if (is_binary_form(context.main.bytes)) return {context.main.bytes, std::nullopt};
-  CompiledJson compiled = compile_json(context.main.bytes, context.options.limits);
-  return {model.keep(std::move(compiled.flat_buffer)), compiled.old_numbering};
+  if (is_binary_form(context.main.bytes)) return File(context.main.bytes);
+  const auto json = std::make_shared<const CompiledJson>(compile_json(context.main.bytes, context.options.limits));
+  model.owners.push_back(json);
+  return File(Bytes(json->flat_buffer), json.get());
 }
 
 void check_counts(const File& file, const Limits& limits) {

@@ -94,6 +94,22 @@ TEST(TosaWeights, JsonWithBareOrSortedKeysAndAByteOrderMark) {
   EXPECT_FALSE(tosa_format().recognises(Bytes(R"({"tosa_file": "test.tosa"})")));
 }
 
+TEST(TosaWeights, JsonDataArraysInEverySpelling) {
+  const auto json = [](const std::string& data) {
+    return model_json(kV1_0, "inputs: ['data: [7]'], tensors: [{name: 'w', type: INT8, shape: [2], " + data + "}]");
+  };
+  for (const char* data : {"data:[1,255]", "\"data\" :\r\n[ 1 ,\t255, ]", "data: [0x1, 255]", "data: [1, /* */ 255]"}) {
+    EXPECT_THAT(values(json(data)), ElementsAre(1, -1)) << data;
+  }
+  EXPECT_EQ(read(json("data: [1, 2]")).graphs[0].values.at(1).name, "data: [7]");
+  EXPECT_THAT(refusal(json("data: [1, 256]")), HasSubstr("256"));
+  EXPECT_THAT(refusal(json("data: [1 2]")), HasSubstr("damaged"));
+  EXPECT_THAT(refusal(json("data: [1,\n2,\n3], variable: 'perhaps'")), HasSubstr("at 3:"));
+  const std::string whole = json("data: [1, 2]");
+  EXPECT_THAT(refusal(whole.substr(0, whole.rfind("2]"))), HasSubstr("ends 1 values into a data array"));
+  EXPECT_THAT(refusal(model_json(kV1_0, "operators: [{attribute_type: NONE, attribute: {}}]")), HasSubstr("damaged"));
+}
+
 TEST(TosaWeights, RolesComeFromPortsAndVariablesRepeat) {
   const std::string state = "{name: 'state', type: INT8, data: [1], variable: true}";
   const Model model =
