@@ -78,21 +78,20 @@ class Reader {
 
 }  // namespace
 
-std::optional<Value> read_flex_buffer(Bytes bytes, Buffer& owner) {
-  if (bytes.size() > kMaxBytes) return std::nullopt;
+Value read_flex_buffer(Bytes bytes, Buffer& owner) {
+  if (bytes.size() > kMaxBytes) return {};
   owner.spend(bytes.size());
   // The verifier of 2.0.8 does not find the end of a key; a string's own terminator stands behind the last one.
   const std::string terminated(bytes.text());
   const auto* data = reinterpret_cast<const std::uint8_t*>(terminated.c_str());
   std::vector<std::uint8_t> visited;
   constexpr std::size_t kVerifierDepth = 1024;  // It also counts each shared string as a level.
-  if (!flexbuffers::Verifier(data, terminated.size(), &visited, true, kVerifierDepth).VerifyBuffer())
-    return std::nullopt;
+  if (!flexbuffers::Verifier(data, terminated.size(), &visited, true, kVerifierDepth).VerifyBuffer()) return {};
 
   Reader reader(2 * sizeof(Value) * terminated.size());
   Value content = reader.read(flexbuffers::GetRoot(data, terminated.size()), 0);
   owner.spend(reader.spent() / 4);
-  return reader.sound() ? std::optional(std::move(content)) : std::nullopt;
+  return reader.sound() ? std::move(content) : Value();
 }
 
 }  // namespace weighbridge::flat

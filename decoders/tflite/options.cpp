@@ -11,6 +11,8 @@ bool names_subgraphs(std::string_view option) {
          option.ends_with("_subgraph_indices");
 }
 
+Value or_opaque(const Value& content, Bytes bytes) { return content.is_null() ? flat::opaque_bytes(bytes) : content; }
+
 }  // namespace
 
 void OptionReader::read(const wire::Operator& stored, Node& node) {
@@ -29,7 +31,9 @@ void OptionReader::read(const wire::Operator& stored, Node& node) {
 void OptionReader::read_builtin(const wire::Operator& stored, Node& node) {
   static const reflection::Enum& first = schema().enumeration("BuiltinOptions");
   static const reflection::Enum& second = schema().enumeration("BuiltinOptions2");
-  const auto read_blob = [this](std::string_view, Bytes blob) { return flex_or_opaque(blob); };
+  const auto read_blob = [this](std::string_view, Bytes blob) {
+    return or_opaque(flat::read_flex_buffer(blob, file_.buffer()), blob);
+  };
   file_.buffer().read_member(first, static_cast<std::uint8_t>(stored.builtin_options_type()), stored.builtin_options(),
                              read_blob, node.attributes, node.problems);
   file_.buffer().read_member(second, static_cast<std::uint8_t>(stored.builtin_options_2_type()),
@@ -43,18 +47,13 @@ void OptionReader::read_custom(const wire::Operator& stored, Node& node) {
                                                         stored.large_custom_options_size(), "the custom options")
                           : flat::bytes_of(stored.custom_options());
   if (bytes.empty()) return;
-  Value options = flex_or_opaque(bytes);
-  if (const Value::Map* members = options.map(); members != nullptr && options != flat::opaque_bytes(bytes)) {
+  // The format field always says FlexBuffers, but some operators keep a C struct there.
+  const Value options = flat::read_flex_buffer(bytes, file_.buffer());
+  if (const Value::Map* members = options.map()) {
     node.attributes.insert(node.attributes.end(), members->begin(), members->end());
   } else {
-    node.attributes.emplace_back("custom_options", std::move(options));
+    node.attributes.emplace_back("custom_options", or_opaque(options, bytes));
   }
-}
-
-// The format field always says FlexBuffers, but some operators keep a C struct there.
-Value OptionReader::flex_or_opaque(Bytes bytes) {
-  std::optional<Value> content = flat::read_flex_buffer(bytes, file_.buffer());
-  return content && !content->is_null() ? std::move(*content) : flat::opaque_bytes(bytes);
 }
 
 void OptionReader::add_branches(Node& node) const {

@@ -16,7 +16,6 @@ class OptionReader {
  private:
   void read_builtin(const wire::Operator& stored, Node& node);
   void read_custom(const wire::Operator& stored, Node& node);
-  Value flex_or_opaque(Bytes bytes);
   void add_branches(Node& node) const;
 
   File& file_;

@@ -24,6 +24,10 @@ bool has_scales(const wire::QuantizationParameters& parameters) {
   return scales.size() > 1 || (scales.size() == 1 && scales[0] != 0);
 }
 
+bool has_details(const wire::QuantizationParameters* parameters) {
+  return parameters != nullptr && parameters->details_type() != wire::QuantizationDetails::NONE;
+}
+
 // Null when all are zero.
 ViewPtr zero_points(const wire::QuantizationParameters& parameters, const Tensor& tensor, std::size_t axis) {
   const std::size_t count = flat::items(parameters.zero_point()).size();
@@ -64,7 +68,8 @@ void apply_scales(const wire::QuantizationParameters& parameters, Tensor& tensor
 // Scales and zero points that are other tensors of the subgraph.
 class BlockFactors {
  public:
-  BlockFactors(const Graph& graph, Model& model) : graph_(graph), model_(model) {}
+  BlockFactors(const wire::SubGraph& subgraph, const Graph& graph, Model& model)
+      : subgraph_(subgraph), graph_(graph), model_(model) {}
 
   void apply(const wire::BlockwiseQuantization& blockwise, Tensor& tensor) const {
     const std::int32_t size = blockwise.block_size();
@@ -86,8 +91,8 @@ class BlockFactors {
   ViewPtr spread(std::int32_t index, const Tensor& codes, std::uint64_t block) const {
     if (static_cast<std::size_t>(index) >= graph_.values.size() || !graph_.values[index].tensor) return nullptr;
     Tensor& factors = model_.tensors[*graph_.values[index].tensor];
-    // A chain of blockwise tensors would nest views without end.
-    const bool chained = &factors == &codes || factors.quantization["kind"] == "block";
+    // Factors that name factors of their own could form a chain without end.
+    const bool chained = has_details(subgraph_.tensors()->Get(index)->quantization());
     if (chained || !factors.values || factors.count != codes.count / block) return nullptr;
     factors.role = Role::Scale;
     Shape blocks(codes.shape.size(), 1);
@@ -95,6 +100,7 @@ class BlockFactors {
     return views::per_block(factors.values, codes.shape, blocks, codes.name);
   }
 
+  const wire::SubGraph& subgraph_;
   const Graph& graph_;
   Model& model_;
 };
@@ -128,9 +134,9 @@ void dequantize_constants(File& file, const wire::SubGraph& subgraph, const Grap
       const wire::QuantizationParameters* parameters = stored[index]->quantization();
       if (parameters == nullptr || !graph.values[index].tensor) continue;
       Tensor& tensor = model.tensors[*graph.values[index].tensor];
-      if (!tensor.values || detailed != (parameters->details_type() != wire::QuantizationDetails::NONE)) continue;
+      if (!tensor.values || detailed != has_details(parameters)) continue;
       if (detailed) {
-        apply_details(file, *parameters, BlockFactors(graph, model), tensor);
+        apply_details(file, *parameters, BlockFactors(subgraph, graph, model), tensor);
       } else if (has_scales(*parameters) && takes_scales(tensor)) {
         apply_scales(*parameters, tensor);
       }

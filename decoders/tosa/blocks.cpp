@@ -72,6 +72,7 @@ class BlockReader {
     const bool alone = region->blocks()->size() == 1 && !flat::text(region->name()).empty();
     graph.name = flat::text(alone ? region->name() : block->name());
     Scope& scope = scopes_[index].emplace(file_, *block, outer, graph);
+    profiles_.check(*block);
 
     std::vector<std::string> problems;
     graph.inputs = scope.resolve(block->inputs(), "input", problems);

@@ -106,6 +106,13 @@ void ProfileCheck::check(const OperatorFacts& facts, const std::vector<const Dat
   }
 }
 
+void ProfileCheck::check(const wire::Block& block) {
+  if (numbering_.edition() < Edition::V1_0) return;
+  for (const wire::Tensor* tensor : flat::items(block.tensors())) {
+    if (tensor->variable()) requirements_.emplace("EXT-VARIABLE");
+  }
+}
+
 void ProfileCheck::require(const std::string& profiles, Node& node) {
   node.details.emplace_back("profiles", profiles);
   requirements_.insert(profiles);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "decoders/graph.h"
-#include "decoders/tosa/edition.h"
+#include "decoders/tosa/file.h"
 
 namespace weighbridge::tosa {
 
@@ -16,6 +16,9 @@ class ProfileCheck {
 
   // Gives the node its "profiles", or a problem. `types` has the type of each value of its graph, or null.
   void check(const OperatorFacts& facts, const std::vector<const DataType*>& types, Node& node);
+
+  // Files declare a variable by a flag on its tensor, with no operator to check.
+  void check(const wire::Block& block);
 
   // For Model::graph_details.
   Value::Map summary() const;

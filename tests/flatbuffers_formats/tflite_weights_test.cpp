@@ -100,6 +100,18 @@ TEST(TfliteWeights, BlockwiseThatDoesNotFitIsUnavailable) {
   }
 }
 
+TEST(TfliteWeights, BlockwiseScalesMayNotBeBlockwise) {
+  const auto scaled_by = [](const std::string& index) {
+    return "{buffer: 1, type: INT8, shape: [1], quantization: {details_type: BlockwiseQuantization, details: "
+           "{block_size: 1, zero_points: -1, scales: " +
+           index + "}}}, ";
+  };
+  const Model model =
+      read(tflite_file(model_json(scaled_by("1") + scaled_by("2") + "{buffer: 1, type: INT8}", {"\2"})));
+  EXPECT_THAT(model.tensors[0].unavailable, HasSubstr("its scales"));
+  EXPECT_THAT(values_of(model.tensors[1]), ElementsAre(4));
+}
+
 std::string csr(const std::string& segments, const std::string& indices) {
   return "{format: SPARSE_CSR, array_segments_type: Int32Vector, array_segments: {values: " + segments +
          "}, array_indices_type: Uint8Vector, array_indices: {values: " + indices + "}}";

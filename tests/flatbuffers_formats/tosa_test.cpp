@@ -123,6 +123,7 @@ TEST(TosaWeights, RolesComeFromPortsAndVariablesRepeat) {
   EXPECT_EQ(tensor_named(model, "zp").role, Role::Scale);
   EXPECT_EQ(tensor_named(model, "dims").role, Role::Other);
   EXPECT_EQ(tensor_named(model, "state#2").alias_of, 0);
+  EXPECT_EQ(to_text(member(model.graph_details, "extensions")), "[EXT-VARIABLE]");
 }
 
 TEST(TosaWeights, NamedErrors) {
