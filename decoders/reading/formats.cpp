@@ -17,10 +17,11 @@
 namespace weighbridge {
 namespace {
 
-// The surest signs first. A safetensors length can look like a pickle or a protobuf, and protobufs have no magic.
+// The order matters: a safetensors length can look like any short magic number, a tar starts with a file's name, some
+// formats are zips, and protobufs have no magic at all.
 constexpr const Format& (*kFormats[])() = {
-    gguf_format,   npy_format,         safetensors_format, pytorch_format,  npz_format,    archive_format,
-    tflite_format, shard_index_format, tosa_format,        nvneural_format, xmodel_format, onnx_format,
+    npy_format,    safetensors_format, pytorch_format, npz_format,      archive_format, gguf_format,
+    tflite_format, shard_index_format, tosa_format,    nvneural_format, xmodel_format,  onnx_format,
 };
 
 constexpr Choice kChoices[] = {

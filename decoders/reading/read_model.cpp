@@ -43,7 +43,9 @@ void complete_checkpoint(Model& model, const DecodeContext& context) {
   Value config = read_config(context, model.warnings);
   derive_packed_weights(model, config["quantization_config"]);
   if (config.is_null()) return;
-  std::erase_if(model.metadata, [](const auto& entry) { return entry.first == "config"; });
+  for (auto& [key, value] : model.metadata) {
+    if (key == "config") key = "config (in the file)";
+  }
   model.metadata.emplace_back("config", std::move(config));
 }
 

@@ -5,6 +5,7 @@
 #include <simdjson.h>
 
 #include "decoders/error.h"
+#include "decoders/reading/budget.h"
 #include "decoders/reading/ranges.h"
 
 namespace weighbridge {
@@ -153,6 +154,7 @@ Model decode(const DecodeContext& context) {
     if (name == "__metadata__") {
       model.metadata = read_metadata(element);
     } else {
+      check_tensor_count(entries.size() + 1, context.options.limits);
       entries.push_back(read_entry(name, element));
     }
   }
