@@ -55,6 +55,12 @@ void add_rest(const ViewPtr& view, std::uint64_t measured, Moments& moments, std
 
 }  // namespace
 
+std::uint64_t parameter_count(const Model& model) {
+  std::uint64_t parameters = 0;
+  for (const Tensor& tensor : model.tensors) parameters += tensor.role == Role::Weight ? tensor.count : 0;
+  return parameters;
+}
+
 Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count) {
   const auto* node = view.as<View::Packed>();
   if (node != nullptr && node->order == std::endian::little && first % node->type->block_values == 0) {

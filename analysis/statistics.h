@@ -9,6 +9,9 @@
 
 namespace weighbridge {
 
+// Each weight once: packing seen through, shared storage, scales and zero points left out.
+std::uint64_t parameter_count(const Model& model);
+
 // On the calling thread.
 Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count);
 

@@ -1,12 +1,13 @@
 #include "api/report/totals.h"
 
+#include "analysis/statistics.h"
+
 namespace weighbridge {
 
 Totals totals_of(const Model& model, std::span<const Moments> statistics) {
-  Totals totals;
+  Totals totals{.parameters = parameter_count(model)};
   for (std::size_t index = 0; index < model.tensors.size(); ++index) {
     const Tensor& tensor = model.tensors[index];
-    if (tensor.role == Role::Weight) totals.parameters += tensor.count;
     if (!tensor.unavailable.empty()) ++totals.unavailable;
     if (!tensor.derived_from.empty()) continue;
     for (Totals::Sizes* sizes : {&totals.stored, &totals.by_dtype[tensor.dtype]}) {

@@ -17,7 +17,7 @@ struct Totals {
   };
   Sizes stored;
   std::map<std::string_view, Sizes> by_dtype;
-  std::uint64_t parameters = 0;  // Of weights, derived ones included.
+  std::uint64_t parameters = 0;
   std::uint64_t zeros = 0;
   std::uint64_t nan = 0;
   std::uint64_t inf = 0;

@@ -1,0 +1,190 @@
+// Views against the index arithmetic that defines them, on seeded random layouts.
+#include <numeric>
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "analysis/reader.h"
+#include "analysis/slice.h"
+#include "analysis/statistics.h"
+#include "tests/support/decoding.h"
+
+namespace weighbridge::testing {
+namespace {
+
+class Views : public ::testing::Test {
+ protected:
+  // The values 0, 1, 2...
+  ViewPtr counting(std::uint64_t count) {
+    std::vector<float> values(count);
+    std::iota(values.begin(), values.end(), 0.0F);
+    return stored("float32", bytes_of(values), count);
+  }
+
+  ViewPtr stored(std::string_view type, std::string bytes, std::uint64_t count,
+                 std::endian order = std::endian::little) {
+    return views::packed(element_type(type), model_.keep(std::move(bytes)), count, "test", order);
+  }
+
+  Shape random_shape() {
+    constexpr std::uint64_t kSizes[] = {1, 2, 3, 9, 17, 40, 70, 300};
+    Shape shape(1 + random_() % 4);
+    do {
+      for (std::uint64_t& size : shape) size = kSizes[random_() % std::size(kSizes)];
+    } while (element_count(shape, "test") > 30'000);
+    return shape;
+  }
+
+  // Read whole, tile by tile, and from a random start.
+  void expect_values(const View& view, const std::vector<double>& expected) {
+    ASSERT_EQ(values_of(view), expected);
+    const std::uint64_t first = random_() % view.count;
+    std::vector<double> tiled;
+    for_each_tile<float>(view, first, view.count - first, [&](std::span<const float> tile, std::uint64_t) {
+      tiled.insert(tiled.end(), tile.begin(), tile.end());
+    });
+    ASSERT_EQ(tiled, std::vector<double>(expected.begin() + static_cast<std::ptrdiff_t>(first), expected.end()));
+  }
+
+  std::mt19937 random_{1};
+  Model model_;
+};
+
+TEST_F(Views, StridedFollowsItsStrides) {
+  for (int round = 0; round < 150; ++round) {
+    const Shape source = random_shape();
+    const std::vector<std::int64_t> natural = row_major_strides(source);
+    std::vector<std::size_t> order(source.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), random_);
+    Shape shape;
+    std::vector<std::int64_t> strides;
+    std::int64_t offset = 0;
+    for (const std::size_t axis : order) {
+      constexpr std::int64_t kSteps[] = {1, 1, 1, 1, -1, 2, 0};
+      const std::int64_t step = kSteps[random_() % std::size(kSteps)];
+      shape.push_back(step == 2 ? divide_up(source[axis], 2) : source[axis]);
+      strides.push_back(step * natural[axis]);
+      if (step < 0) offset += static_cast<std::int64_t>(source[axis] - 1) * natural[axis];
+    }
+    const ViewPtr view = views::strided(counting(element_count(source, "test")), offset, shape, strides, "test");
+    std::vector<double> expected(view->count);
+    for (std::uint64_t i = 0; i < view->count; ++i) {
+      const Shape position = position_in(shape, i);
+      expected[i] = static_cast<double>(static_cast<std::int64_t>(
+          std::inner_product(position.begin(), position.end(), strides.begin(), std::uint64_t(offset))));
+    }
+    SCOPED_TRACE(to_text(shape));
+    expect_values(*view, expected);
+    std::vector<double> reordered = values_of(*views::in_storage_order(view));
+    std::sort(reordered.begin(), reordered.end());
+    std::sort(expected.begin(), expected.end());
+    ASSERT_EQ(reordered, expected);
+  }
+}
+
+TEST_F(Views, ScalesCoverTheirBlocks) {
+  for (int round = 0; round < 150; ++round) {
+    const Shape shape = random_shape();
+    Shape blocks;
+    Shape grid;
+    for (const std::uint64_t size : shape) {
+      const std::uint64_t choices[] = {1, size, size, 4, 20};
+      blocks.push_back(choices[random_() % std::size(choices)]);
+      grid.push_back(divide_up(size, blocks.back()));
+    }
+    const std::uint64_t count = element_count(shape, "test");
+    const ViewPtr cells = views::per_block(counting(element_count(grid, "test")), shape, blocks, "test");
+    const bool has_one_zero = round % 2 == 0;
+    const ViewPtr view =
+        views::affine(views::constant(-1, count), cells, has_one_zero ? views::constant(2, count) : cells);
+    std::vector<double> expected(count);
+    for (std::uint64_t i = 0; i < count; ++i) {
+      std::uint64_t cell = 0;
+      const Shape position = position_in(shape, i);
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) cell = cell * grid[axis] + position[axis] / blocks[axis];
+      expected[i] = (-1 - (has_one_zero ? 2 : static_cast<float>(cell))) * static_cast<float>(cell);
+    }
+    SCOPED_TRACE(to_text(shape) + " in blocks of " + to_text(blocks));
+    expect_values(*view, expected);
+  }
+}
+
+TEST_F(Views, SparseValuesLandAtTheirPositionsAndAddUp) {
+  expect_values(*views::sparse(counting(4), {5, 0, 3, 5}, 7, "test"), {1, 0, 0, 2, 0, 3, 0});
+}
+
+TEST_F(Views, HugeSparseTensorsAreCountedNotRead) {
+  Job job;
+  const ViewPtr view = views::sparse(counting(3), {1, 2, 1ULL << 49}, 1ULL << 50, "test");
+  const Moments moments = measure_views(job, std::span(&view, 1)).front();
+  EXPECT_EQ(moments.zeros, (1ULL << 50) - 2);
+  EXPECT_EQ(moments.max, 2);
+  EXPECT_DOUBLE_EQ(moments.rms(), std::sqrt(5 / 0x1p50));
+}
+
+TEST_F(Views, BigEndianValuesAreSwapped) {
+  expect_values(*stored("int16", std::string("\x01\x02\xFF\xFE", 4), 2, std::endian::big), {258, -2});
+}
+
+TEST_F(Views, ThreeBitCodesCrossWordsDownAColumn) {
+  // Code 10 of the second column has its low two bits at the top of one word, and its third in the next.
+  const Bytes words = model_.keep(bytes_of(std::vector<std::uint32_t>{5, 0x80000000, 0, 1}));
+  std::vector<double> expected(22);
+  expected[0] = 5;
+  expected[21] = 6;
+  expect_values(*views::column_packed(words, 3, 11, 2, "test"), expected);
+}
+
+TEST_F(Views, AFixPointMayLeaveTheRangeOfFloat32) {
+  EXPECT_EQ(values_of(*views::fix_point(stored("int8", "\x7F", 1), -300, "test")), std::vector{127 * 0x1p300});
+  EXPECT_EQ(values_of(*views::fix_point(stored("int8", "\x03", 1), 149 + 8, "test")), std::vector{3 * 0x1p-157});
+}
+
+TEST_F(Views, WhatDoesNotFitIsRefusedByName) {
+  const std::function<void()> attempts[] = {
+      [&] { views::packed(element_type("int4"), Bytes("ab"), 5, "culprit"); },
+      [&] {
+        views::strided(counting(6), 1, {2, 3}, {3, 1}, "culprit");
+      },
+      [&] {
+        views::strided(counting(6), 0, {2, 3}, {INT64_MAX, INT64_MIN}, "culprit");
+      },
+      [&] { views::sparse(counting(1), {7}, 7, "culprit"); },
+      [&] {
+        views::per_axis(counting(3), {2, 3}, 0, "culprit");
+      },
+      [&] { views::per_block(counting(2), {4}, {0}, "culprit"); },
+      [&] {
+        views::repeated(counting(2), {{2, 1, {0, 2}, 2}}, "culprit");
+      },
+      [&] { views::fix_point(counting(1), INT64_MIN, "culprit"); },
+      [&] {
+        element_count({1ULL << 40, 0, 1ULL << 40}, "culprit");
+      },
+  };
+  for (const auto& attempt : attempts) {
+    const Error error = error_of(attempt);
+    EXPECT_EQ(error.failure(), Failure::Damaged) << error.what();
+    EXPECT_NE(std::string_view(error.what()).find("culprit"), std::string_view::npos) << error.what();
+  }
+}
+
+TEST_F(Views, MeasuringAFileAsItArrivesChangesNoDigit) {
+  std::string bytes(5'000'001, '\0');
+  std::generate(bytes.begin(), bytes.end(), std::ref(random_));
+  const Bytes file = model_.keep(bytes);
+  model_.tensors.push_back(stored_tensor("a", element_type("float8_e4m3fn"), {file.size()}, file));
+  Job job;
+  const Moments at_once = ModelMeasurement(model_).finish(job).front();
+  ModelMeasurement gradual(model_);
+  for (const std::uint64_t arrived : {100, 2'500'000, 4'200'000}) gradual.advance(job, file.slice(0, arrived, "test"));
+  const Moments in_steps = gradual.finish(job).front();
+  EXPECT_EQ(in_steps.count(), file.size());
+  EXPECT_EQ(in_steps.offset, at_once.offset);
+  EXPECT_EQ(in_steps.squared_deviations, at_once.squared_deviations);
+  EXPECT_EQ(job.done(), 2 * file.size());
+}
+
+}  // namespace
+}  // namespace weighbridge::testing
