@@ -1,6 +1,7 @@
 #include "server/service/call.h"
 
 #include "api/text.h"
+#include "server/service/routes.h"
 
 namespace weighbridge {
 namespace {
@@ -60,7 +61,8 @@ std::string Call::whole_body() const {
 }
 
 Response Call::finish_with(Work work) const {
-  return is_async() ? services.jobs.start(std::move(work)) : work(exchange.job);
+  if (!is_async()) return work(exchange.job);
+  return services.jobs.start(std::move(work), exchange.route->permission == Permission::Write);
 }
 
 }  // namespace weighbridge

@@ -58,11 +58,25 @@ Response saved_response(const std::string& folder, std::string_view head_text) {
 struct Jobs::Running {
   std::string folder;
   File progress;
+  bool stores;
   Job job{};
 };
 
 Jobs::Jobs(Store& store, std::size_t max_unfinished)
     : store_(store), max_unfinished_(max_unfinished), ticker_(kProgressPeriod, [this] { tick(); }) {}
+
+Jobs::~Jobs() {
+  const std::lock_guard lock(mutex_);
+  for (const std::shared_ptr<Running>& running : running_) {
+    if (!running->stores) running->job.cancel();
+  }
+}
+
+void Jobs::require_room() {
+  const std::lock_guard lock(mutex_);
+  if (running_.size() < max_unfinished_) return;
+  fail(Failure::Busy, "{} jobs are unfinished (--max-queued-jobs): try again shortly", running_.size());
+}
 
 std::string Jobs::folder_of(std::string_view id) const {
   if (id.size() != 2 * kProcessDigits || id.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
@@ -71,15 +85,13 @@ std::string Jobs::folder_of(std::string_view id) const {
   return fmt::format("{}/job-{}", store_.process_folder(id.substr(0, kProcessDigits)), id.substr(kProcessDigits));
 }
 
-Response Jobs::start(Work work) {
+Response Jobs::start(Work work, bool stores) {
   const std::string id = store_.process() + random_hex(kProcessDigits / 2);
   const std::string folder = folder_of(id);
   const std::lock_guard lock(mutex_);
-  if (running_.size() >= max_unfinished_) {
-    fail(Failure::Busy, "{} jobs are unfinished (--max-queued-jobs): try again shortly", running_.size());
-  }
+  require_room();
   make_folders(folder);
-  const std::shared_ptr<Running> running(new Running{folder, File(folder + "/progress", O_WRONLY | O_CREAT)});
+  const std::shared_ptr<Running> running(new Running{folder, File(folder + "/progress", O_WRONLY | O_CREAT), stores});
   workers_.start([this, running, work = std::move(work)] { run(*running, work); });
   running_.push_back(running);
   return progress_response(id, {});

@@ -21,8 +21,12 @@ class Jobs {
  public:
   Jobs(Store& store, std::size_t max_unfinished);
 
-  // Answers 202 with the job's URL. Throws Failure::Busy when there are too many.
-  Response start(Work work);
+  ~Jobs();  // Waits for the jobs that store something. The others are cancelled: nobody could fetch their results.
+
+  // Throws Failure::Busy when there are too many.
+  void require_room();
+  // Answers 202 with the job's URL.
+  Response start(Work work, bool stores);
   // 202 with the progress, and later what the request itself would have answered.
   Response status(std::string_view id) const;
   // Stops the job, and forgets its result.
@@ -39,7 +43,7 @@ class Jobs {
 
   Store& store_;
   std::size_t max_unfinished_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::list<std::shared_ptr<Running>> running_;
   std::list<std::pair<std::chrono::steady_clock::time_point, std::string>> finished_;  // When, and its folder.
   Ticker ticker_;

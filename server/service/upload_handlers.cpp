@@ -27,19 +27,20 @@ Operation upload_operation(std::string_view command) {
   return operation;
 }
 
-// A mistyped parameter is refused before the client has sent gigabytes.
+// A mistyped parameter or a full queue is refused before the client has sent gigabytes.
 std::shared_ptr<Upload> receive_for(Operation operation, const Call& call) {
   Request request{.job = call.exchange.job};
   for (const auto& [name, text] : call.exchange.target.query) request.parameters.add(name, text);
   operation.run = [](const Request& /*request*/) { return Response(); };
   perform_for_http(operation, request);
+  if (call.is_async()) call.services.jobs.require_room();
   return std::make_shared<Upload>(receive_upload(call, std::move(request.parameters)));
 }
 
 // Decodes the upload, unless that was done as it arrived.
 MappedModel open_upload(Services& services, Upload& upload, Job& job, bool keep_results) {
   const Manifest& manifest = upload.manifest;
-  std::optional<EarlyAnalysis::Result> read = upload.early ? upload.early->finish(job) : std::nullopt;
+  std::optional<EarlyAnalysis::Result> read = upload.early ? upload.early->finish(job, manifest) : std::nullopt;
   if (read) {
     read->backing->set_sources(services.library.sources_of(manifest, upload.paths));
   } else {

@@ -57,7 +57,8 @@ void EarlyAnalysis::try_decoding(std::uint64_t arrived) {
   next_attempt_ = kNever;
 }
 
-std::optional<EarlyAnalysis::Result> EarlyAnalysis::finish(Job& job) {
+std::optional<EarlyAnalysis::Result> EarlyAnalysis::finish(Job& job, const Manifest& arrived) {
+  if (arrived.files.size() != 1 || arrived.bytes() != size_ || arrived.choices != options_.choices) return std::nullopt;
   follower_.finish();
   if (!measurement_) return std::nullopt;
   result_->measured = measurement_->finish(job);

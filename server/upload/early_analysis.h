@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/statistics.h"
+#include "server/store/manifest.h"
 #include "server/store/mapped_model.h"
 #include "server/system/mapping.h"
 #include "server/upload/follower.h"
@@ -29,8 +30,8 @@ class EarlyAnalysis {
   ~EarlyAnalysis();
 
   void advance(std::uint64_t arrived) { follower_.advance(arrived); }
-  // Once everything has arrived. Empty when the header could not be decoded early.
-  std::optional<Result> finish(Job& job);
+  // Once everything has arrived. Empty when the header could not be decoded early, or the upload turned out otherwise.
+  std::optional<Result> finish(Job& job, const Manifest& arrived);
 
  private:
   void step(std::uint64_t arrived);

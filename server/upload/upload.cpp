@@ -41,76 +41,101 @@ void add_file(const Services& services, Upload& upload, StoredFile file, std::st
   upload.paths.push_back(std::move(path));
 }
 
-void add_received(const Services& services, Upload& upload, std::string name, IncomingFile& incoming) {
-  const StagedBlob& blob = upload.staged.emplace_back(incoming.finish());
-  add_file(services, upload, {std::move(name), blob.sha256, incoming.size()}, blob.file.path());
-}
-
-class FormReceiver final : public MultipartParser::Sink {
+// Receives one file of an upload. `lone_size` is its size if it is the only one, or 0 when that is unknown.
+class FileReceiver {
  public:
-  FormReceiver(Services& services, Upload& upload) : services_(services), upload_(upload) {}
-
-  void begin_part(const std::string& name, const std::optional<std::string>& filename) override {
-    // A browser sends a file input that was left empty as a file without a name.
-    const bool is_file = filename && !filename->empty() && name != "policy";
-    name_ = is_file ? clean_name(*filename) : name;
-    if (is_file) file_.emplace(services_.store);
-    if (!is_file && ++fields_ > kMaxFields) fail(Failure::OverLimit, "a form may have at most {} fields", kMaxFields);
+  FileReceiver(Services& services, Upload& upload, std::string_view name, std::uint64_t lone_size)
+      : services_(services),
+        upload_(upload),
+        name_(clean_name(name)),
+        lone_size_(lone_size),
+        incoming_(services.store) {
+    upload.early.reset();
   }
 
-  void content(std::string_view bytes) override {
-    if (file_) return file_->append(bytes);
-    if ((field_bytes_ += bytes.size()) > services_.options.max_body_bytes) {
-      fail(Failure::OverLimit, "the form field \"{}\" is too long (--max-body-bytes): send a file as -F {}=@FILE",
-           name_, name_);
+  void append(std::string_view bytes) {
+    if (incoming_.size() == 0 && upload_.paths.empty() && EarlyAnalysis::is_worthwhile(bytes, lone_size_)) {
+      upload_.early = std::make_unique<EarlyAnalysis>(incoming_.file().path(), name_, lone_size_,
+                                                      services_.library.read_options(choices_in(upload_.parameters)));
     }
-    text_ += bytes;
+    incoming_.append(bytes);
+    if (upload_.early) upload_.early->advance(incoming_.size());
   }
 
-  void end_part() override {
-    if (file_) {
-      add_received(services_, upload_, name_, *file_);
-    } else if (name_ == "policy") {
-      add_json_members(text_, "the policy", upload_.parameters);
-    } else if (!text_.empty()) {
-      upload_.parameters.add(name_, text_);
-    }
-    file_.reset();
-    text_.clear();
+  void finish() {
+    const StagedBlob& blob = upload_.staged.emplace_back(incoming_.finish());
+    add_file(services_, upload_, {name_, blob.sha256, incoming_.size()}, blob.file.path());
   }
 
  private:
   Services& services_;
   Upload& upload_;
   std::string name_;
-  std::optional<IncomingFile> file_;
+  std::uint64_t lone_size_;
+  IncomingFile incoming_;
+};
+
+class FormReceiver final : private MultipartParser::Sink {
+ public:
+  FormReceiver(const Call& call, std::string_view boundary, Upload& upload)
+      : call_(call), upload_(upload), parser_(boundary, *this) {}
+
+  void receive() {
+    read_upload_body(call_, [this](std::string_view run) { parser_.push(run); });
+    parser_.finish();
+    if (upload_.paths.empty())
+      fail(Failure::BadRequest, "the form holds no file: send one as curl -F file=@MODEL does");
+  }
+
+ private:
+  void begin_part(const std::string& name, const std::optional<std::string>& filename) override {
+    field_ = name;
+    // A browser sends a file input that was left empty as a file without a name.
+    if (filename && !filename->empty() && name != "policy") {
+      file_.emplace(call_.services, upload_, *filename,
+                    parser_.size_if_last(call_.request().content_length.value_or(0)));
+    } else if (++fields_ > kMaxFields) {
+      fail(Failure::OverLimit, "a form may have at most {} fields", kMaxFields);
+    }
+  }
+
+  void content(std::string_view bytes) override {
+    if (file_) return file_->append(bytes);
+    if ((field_bytes_ += bytes.size()) > call_.services.options.max_body_bytes) {
+      fail(Failure::OverLimit, "the form field \"{0}\" is too long (--max-body-bytes): send a file as -F {0}=@FILE",
+           field_);
+    }
+    text_ += bytes;
+  }
+
+  void end_part() override {
+    if (file_) {
+      file_->finish();
+    } else if (field_ == "policy") {
+      add_json_members(text_, "the policy", upload_.parameters);
+    } else if (!text_.empty()) {
+      upload_.parameters.add(field_, text_);
+    }
+    file_.reset();
+    text_.clear();
+  }
+
+  const Call& call_;
+  Upload& upload_;
+  MultipartParser parser_;
+  std::optional<FileReceiver> file_;
+  std::string field_;
   std::string text_;
   std::size_t fields_ = 0;
   std::uint64_t field_bytes_ = 0;
 };
 
-void receive_form(const Call& call, std::string_view boundary, Upload& upload) {
-  FormReceiver receiver(call.services, upload);
-  MultipartParser parser(boundary, receiver);
-  read_upload_body(call, [&](std::string_view run) { parser.push(run); });
-  parser.finish();
-  if (upload.paths.empty()) fail(Failure::BadRequest, "the form holds no file: send one as curl -F file=@MODEL does");
-}
-
-void receive_file(const Call& call, Upload& upload) {
-  const std::optional<std::uint64_t> length = call.request().content_length;
-  const std::string filename = call.placeholder("filename");
-  const std::string name = clean_name(filename.empty() ? upload.parameters.text("name").value_or("") : filename);
-  IncomingFile incoming(call.services.store);
-  read_upload_body(call, [&](std::string_view run) {
-    if (incoming.size() == 0 && length && EarlyAnalysis::is_worthwhile(run, *length)) {
-      upload.early = std::make_unique<EarlyAnalysis>(incoming.file().path(), name, *length,
-                                                     call.services.library.read_options(choices_in(upload.parameters)));
-    }
-    incoming.append(run);
-    if (upload.early) upload.early->advance(incoming.size());
-  });
-  add_received(call.services, upload, name, incoming);
+void receive_raw(const Call& call, Upload& upload) {
+  std::string name = call.placeholder("filename");
+  if (name.empty()) name = upload.parameters.text("name").value_or("");
+  FileReceiver file(call.services, upload, name, call.request().content_length.value_or(0));
+  read_upload_body(call, [&](std::string_view run) { file.append(run); });
+  file.finish();
 }
 
 // By content, since curl labels any body as a form and a model may be JSON too. Null for anything else.
@@ -170,9 +195,9 @@ Upload receive_upload(const Call& call, Parameters parameters) {
   admit_upload(call);
   Upload upload{.parameters = std::move(parameters)};
   if (const std::optional<std::string> boundary = multipart_boundary(call.request().header("content-type"))) {
-    receive_form(call, *boundary, upload);
+    FormReceiver(call, *boundary, upload).receive();
   } else {
-    receive_file(call, upload);
+    receive_raw(call, upload);
     if (const Value list = as_list_of_blobs(call, upload); list.map()) {
       upload = from_blobs(call.services, *list.map(), upload.parameters);
     }

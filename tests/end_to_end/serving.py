@@ -37,7 +37,7 @@ def sharded(seed):
     }
 
 
-def hollow_model(path, size=16 << 30):
+def hollow_model(path, size=8 << 30):
     """A model of zeros that takes no disk space, and seconds to read."""
     header = json.dumps({"w": {"dtype": "F64", "shape": [size // 8], "data_offsets": [0, size]}}).encode().ljust(248)
     Path(path).write_bytes(len(header).to_bytes(8, "little") + header)

@@ -146,6 +146,14 @@ def test_a_job_is_lost_clearly_with_its_server(busy):
         assert_problem(replica.get(job), 404, "stopped")
 
 
+def test_sigterm_cancels_jobs_that_store_nothing(busy):
+    server, (first, *_) = busy
+    assert server.get(first, ASYNC).status == 202
+    server.process.terminate()
+    assert server.process.wait(60) == 0
+    assert "the job was cancelled" in server.log
+
+
 def test_a_job_ends_with_the_answer_of_its_request(server):
     content = model(30, 3_000_000)
     stored = job_result(server, server.request("PUT", "/v1/upload/m", content, ASYNC))

@@ -195,17 +195,24 @@ def gguf(tensors):
     [safetensors, gguf, lambda tensors: safetensors(tensors, {"longer than one step": "x" * (17 << 20)})],
     ids=["safetensors", "gguf", "long header"],
 )
-def test_analysis_during_the_upload_gives_the_same_digits(fresh, tmp_path, write):
+@pytest.mark.parametrize("way", ["put", "multipart"])
+def test_analysis_during_the_upload_gives_the_same_digits(fresh, tmp_path, write, way):
     content = write(
         {f"w{seed}": weights(seed, count) + seed for seed, count in enumerate([8, 7_000_000, 2_000_000, 8])}
     )
     (tmp_path / "m").write_bytes(content)
-    report = fresh.upload(content, "m").json
-    wait_until(lambda: '"method":"PUT"' in fresh.log)
+    report = WAYS[way](fresh, content).json
+    wait_until(lambda: '"event":"request"' in fresh.log)
     assert "analysed during the upload" in fresh.log
     assert report["tensors"] == cli_json("stats", tmp_path / "m")["tensors"]
     assert report["id"] == sha256(content) == cli("id", tmp_path / "m").stdout.decode().strip()
     assert_holds(fresh, f"/v1/models/{report['id']}", weights(0, 8))
+
+
+def test_a_large_file_that_is_not_the_last_part_of_its_form(fresh):
+    content = gguf({"w": weights(1, 9_000_000)})
+    reply = fresh.request("POST", "/v1/check", *form([("model", "m", content), ("policy", "p", b"{}")]))
+    assert reply.json["passed"] is True
 
 
 def test_a_large_file_that_is_cut_short_is_refused(fresh):
