@@ -168,17 +168,18 @@ Unpacked unpack_members(const Part& file, const Kind& kind, const ReadOptions& o
 
 bool is_archive(Bytes content) { return kind_of(content) != nullptr; }
 
-std::vector<std::string> zip_names(Bytes content) {
+bool zip_has(Bytes content, const std::function<bool(std::string_view name)>& matches) {
   const Kind* kind = kind_of(content);
-  std::vector<std::string> names;
-  if (kind == nullptr || kind->name != "zip") return names;
+  if (kind == nullptr || kind->name != "zip") return false;
   try {
     const Part file{{}, content, nullptr};
-    for (Reader reader(file, *kind); reader.next();) names.push_back(reader.name());
+    for (Reader reader(file, *kind); reader.next();) {
+      if (matches(reader.name())) return true;
+    }
+    return false;
   } catch (const Error&) {
-    names.clear();  // unpack says what is wrong.
+    return false;  // unpack says what is wrong.
   }
-  return names;
 }
 
 Unpacked unpack(const Part& archive, const ReadOptions& options, std::uint64_t most_members) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <functional>
 #include <vector>
 
 #include "decoders/format.h"
@@ -10,8 +10,8 @@ namespace weighbridge {
 // A zip, a tar, or any one file compressed with gzip, bzip2, xz or zstd.
 bool is_archive(Bytes content);
 
-// The names of a zip's files; none for anything else, or for a damaged zip.
-std::vector<std::string> zip_names(Bytes content);
+// Whether `content` is a zip, whole as far as it is read, with a file whose name `matches`. Stops at the first.
+bool zip_has(Bytes content, const std::function<bool(std::string_view name)>& matches);
 
 struct Unpacked {
   std::vector<Part> members;  // In the archive's order. Of two with one name, the later counts.

@@ -1,7 +1,5 @@
 #include "decoders/numpy/npz.h"
 
-#include <algorithm>
-
 #include "decoders/archive/archive.h"
 #include "decoders/numpy/npy.h"
 
@@ -12,9 +10,8 @@ constexpr std::string_view kExtension = ".npy";
 
 bool recognises(Bytes content) {
   if (content.text().starts_with("PK\5\6")) return true;  // What numpy.savez writes for no arrays.
-  const std::vector<std::string> names = zip_names(content);
-  return !names.empty() &&
-         std::ranges::all_of(names, [](const std::string& name) { return name.ends_with(kExtension); });
+  const auto is_array = [](std::string_view name) { return name.ends_with(kExtension); };
+  return zip_has(content, is_array) && !zip_has(content, std::not_fn(is_array));
 }
 
 Model decode_arrays(std::vector<Part> members, const Limits&) {

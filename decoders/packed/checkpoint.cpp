@@ -3,9 +3,14 @@
 #include <algorithm>
 
 #include "decoders/error.h"
+#include "decoders/reading/budget.h"
 
 namespace weighbridge::packed {
 namespace {
+
+// Unpacking reads group indices and zero points, so many weights that share theirs would cost more than the file holds.
+constexpr std::uint64_t kMostSharing = 16;
+constexpr std::uint64_t kSpareBytes = 64 << 20;
 
 // They scale activations, so they are no parameters of a packed model.
 constexpr std::string_view kActivationScales[] = {
@@ -37,6 +42,7 @@ void Checkpoint::derive(std::string logical_name, const std::vector<const Tensor
   Derived derived{std::move(logical_name), {}, {"unknown", {0}, nullptr, {}}, {}};
   for (const Tensor* source : sources) {
     if (source == nullptr) continue;
+    charge(*source);
     derived.sources.push_back(source - model_.tensors.data());
     if (!source->values) derived.unavailable = fmt::format("it needs '{}', which cannot be read", source->name);
   }
@@ -47,6 +53,16 @@ void Checkpoint::derive(std::string logical_name, const std::vector<const Tensor
     derived.unavailable = error.what();
   }
   derived_.push_back(std::move(derived));
+}
+
+void Checkpoint::charge(const Tensor& source) {
+  if (!source_bytes_left_) source_bytes_left_ = kSpareBytes + kMostSharing * distinct_bytes(model_);
+  const std::uint64_t cost = source.values ? source.bytes : 0;
+  if (cost > *source_bytes_left_) {
+    fail(Failure::OverLimit, "the packed weights share data such as '{}' more than the limit of {} times", source.name,
+         kMostSharing);
+  }
+  *source_bytes_left_ -= cost;
 }
 
 void Checkpoint::warn_once(const std::string& warning) {

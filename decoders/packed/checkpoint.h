@@ -46,11 +46,14 @@ class Checkpoint {
     std::string unavailable;
   };
 
+  void charge(const Tensor& source);
+
   Model& model_;
   const Value& settings_;
   std::unordered_map<std::string_view, const Tensor*> by_name_;  // Filled on first use: most models pack nothing.
   std::unordered_set<const Tensor*> taken_;
   std::vector<Derived> derived_;
+  std::optional<std::uint64_t> source_bytes_left_;
 };
 
 }  // namespace weighbridge::packed

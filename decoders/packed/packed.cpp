@@ -1,9 +1,12 @@
 #include "decoders/packed/packed.h"
 
+#include "decoders/error.h"
 #include "decoders/packed/detectors.h"
 
 namespace weighbridge {
 namespace {
+
+constexpr std::size_t kMostSettings = 1024;  // They are searched for each weight.
 
 // The first to derive a weight from some codes keeps them, so the more particular packings come first.
 constexpr void (*kDetectors[])(packed::Checkpoint&) = {
@@ -16,6 +19,9 @@ constexpr void (*kDetectors[])(packed::Checkpoint&) = {
 }  // namespace
 
 void derive_packed_weights(Model& model, const Value& settings) {
+  if (settings.map() != nullptr && settings.map()->size() > kMostSettings) {
+    fail(Failure::OverLimit, "quantization_config has more than the limit of {} keys", kMostSettings);
+  }
   packed::Checkpoint checkpoint(model, settings);
   for (const auto detector : kDetectors) detector(checkpoint);
   checkpoint.finish();

@@ -73,7 +73,8 @@ class Machine {
   Pickle run() {
     for (auto code = number<Code>(); code != Stop; code = number<Code>()) {
       if (!push_scalar(code) && !fill_container(code) && !record_object(code) && !keep_books(code)) {
-        refuse(fmt::format("the code 0x{:02X}, which protocols 2 to 5 do not have", static_cast<unsigned>(code)));
+        refuse(fmt::format("the code 0x{:02X}, which is not one of protocols 2 to 5, the ones that are read",
+                           static_cast<unsigned>(code)));
       }
       if (position_ > limits_.header_bytes ||
           std::max({pickle_.objects.size(), stack_.size(), marks_.size()}) > most_objects()) {

@@ -32,10 +32,14 @@ bool is_data_pickle(std::string_view name) {
 }
 
 bool recognises(Bytes content) {
-  if (is_legacy(content)) return true;
-  const std::vector<std::string> names = zip_names(content);
-  return std::ranges::any_of(names, is_data_pickle) &&
-         std::ranges::any_of(names, [](const std::string& name) { return name.ends_with("/version"); });
+  bool has_pickle = false;
+  bool has_records = false;  // Any folder may hold a data.pkl.
+  return is_legacy(content) || zip_has(content, [&](std::string_view name) {
+           const std::string_view inner = name.substr(name.find('/') + 1);
+           has_pickle = has_pickle || is_data_pickle(name);
+           has_records = has_records || inner == "byteorder" || inner == "version" || inner == ".data/version";
+           return has_pickle && has_records;
+         });
 }
 
 // What a training checkpoint keeps beside its tensors, such as the epoch.

@@ -15,7 +15,8 @@ const Tensor* first_beyond(const Model& model, std::uint64_t allowed) {
   return nullptr;
 }
 
-// The bytes behind the tensors, each counted once, in whichever file or inflated member they lie.
+}  // namespace
+
 std::uint64_t distinct_bytes(const Model& model) {
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> spans;
   for (const Tensor& tensor : model.tensors) {
@@ -34,8 +35,6 @@ std::uint64_t distinct_bytes(const Model& model) {
   }
   return bytes;
 }
-
-}  // namespace
 
 void check_tensor_count(std::uint64_t tensors, const Limits& limits) {
   if (tensors > limits.tensors) {

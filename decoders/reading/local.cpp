@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kSkippedNamed = 10;
+constexpr std::uint64_t kMostMapped = 60'000;  // Linux allows a process 65,530 mappings by default.
 
 bool lies_under(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
@@ -124,7 +125,7 @@ fs::path current_snapshot(const fs::path& folder) {
 
 LocalModel read_folder(const fs::path& path, const ReadOptions& options) {
   Folder folder(current_snapshot(path));
-  folder.open_all(options.limits.parts);
+  folder.open_all(std::min(options.limits.parts, kMostMapped));
   LocalModel local;
   local.name = fs::canonical(path).filename();
   folder.describe(local, [](std::string_view) { return true; });

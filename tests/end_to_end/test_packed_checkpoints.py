@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from harness import Stored, safetensors
-from hub_files import Opened, tarred, tensor, torch_zip
+from hub_files import Opened, refusal, tarred, tensor, torch_zip
 
 OUTPUTS, INPUTS, GROUP = 64, 96, 32
 E2M1 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
@@ -96,6 +96,12 @@ def test_a_packing_that_does_not_fit_is_unavailable(server, random, change):
     model = opened(server, gptq(random)[0] | change)
     assert model.derived["p.weight"]["unavailable"] and not model.report["complete"]
     assert model.tensors["p.qweight"]["stats"]
+
+
+def test_weights_cannot_share_their_data_without_limit(server):
+    shared = tensor(np.zeros((1 << 10, 1 << 8), np.int32))
+    layers = {f"{layer}.{name}": shared for layer in range(200) for name in ("qweight", "scales", "g_idx")}
+    assert "share data" in refusal(server, torch_zip(layers), 413)
 
 
 def test_awq(server, random):
