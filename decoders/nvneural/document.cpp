@@ -77,13 +77,6 @@ std::uint64_t text_in(const Value& value) {
   return bytes;
 }
 
-// A Set makes an attribute of its parameter, so that must be a name that XML allows.
-bool is_xml_name(std::string_view name) {
-  const auto starts = [](unsigned char c) { return std::isalpha(c) != 0 || c == '_' || c >= 0x80; };
-  const auto continues = [&](unsigned char c) { return starts(c) || std::isdigit(c) != 0 || c == '.' || c == '-'; };
-  return !name.empty() && starts(name.front()) && std::all_of(name.begin(), name.end(), continues);
-}
-
 void upgrade(Layer& layer) {
   if (layer.type == "upscale") layer.type = "upsample";
   const auto old = layer.parameters.find("zero_padding");
@@ -290,6 +283,12 @@ Document read_document(const Part& part, const ReadOptions& options) {
     document.fault = error.what();
   }
   return document;
+}
+
+bool is_xml_name(std::string_view name) {
+  const auto starts = [](unsigned char c) { return std::isalpha(c) != 0 || c == '_' || c >= 0x80; };
+  const auto continues = [&](unsigned char c) { return starts(c) || std::isdigit(c) != 0 || c == '.' || c == '-'; };
+  return !name.empty() && starts(name.front()) && std::all_of(name.begin(), name.end(), continues);
 }
 
 bool is_on(const ReadOptions& options, std::string_view name) {

@@ -56,6 +56,9 @@ bool has_model_root(Bytes content);
 // Throws when the file is no well-formed model of a known version.
 Document read_document(const Part& part, const ReadOptions& options);
 
+// Whether an attribute may have this name, as a parameter must.
+bool is_xml_name(std::string_view name);
+
 // The load option `name`, which is on unless the request turns it off.
 bool is_on(const ReadOptions& options, std::string_view name);
 
