@@ -22,7 +22,11 @@ constexpr std::string_view kActivationScales[] = {
 std::vector<std::string> Checkpoint::prefixes_of(std::string_view suffix) const {
   std::vector<std::string> prefixes;
   for (const Tensor& tensor : model_.tensors) {
-    if (tensor.name.ends_with(suffix)) prefixes.emplace_back(tensor.name, 0, tensor.name.size() - suffix.size());
+    if (tensor.name.size() < suffix.size()) continue;
+    // Every detector scans every name, and one letter settles most of them without a call.
+    const std::size_t start = tensor.name.size() - suffix.size();
+    if (tensor.name[start] == suffix.front() && tensor.name.ends_with(suffix))
+      prefixes.emplace_back(tensor.name, 0, start);
   }
   return prefixes;
 }

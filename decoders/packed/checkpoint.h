@@ -25,7 +25,7 @@ class Checkpoint {
   const Value& settings() const { return settings_; }  // quantization_config, or null.
   const Value::Map& metadata() const { return model_.metadata; }
 
-  // What comes before `suffix` in each name that ends with it.
+  // What comes before `suffix`, which is not empty, in each name that ends with it.
   std::vector<std::string> prefixes_of(std::string_view suffix) const;
   const Tensor* find(std::string_view name);
 
