@@ -75,18 +75,18 @@ class BlockReader {
     profiles_.check(*block);
 
     std::vector<std::string> problems;
-    graph.inputs = scope.resolve(block->inputs(), "input", problems);
-    graph.outputs = scope.resolve(block->outputs(), "output", problems);
-    if (!problems.empty()) model_.graph_error = fmt::format("in block '{}', {}", graph.name, problems.front());
+    graph.inputs = scope.resolve(block->inputs(), "input", Scope::Access::Read, problems);
     graph.nodes.reserve(flat::items(block->operators()).size());
     for (const wire::Operator* stored : flat::items(block->operators()))
       graph.nodes.push_back(read_node(*stored, region, scope));
+    graph.outputs = scope.resolve(block->outputs(), "output", Scope::Access::Read, problems);
+    if (!problems.empty()) model_.graph_error = fmt::format("in block '{}', {}", graph.name, problems.front());
   }
 
   Node read_node(const wire::Operator& stored, const wire::Region* region, Scope& scope) {
     std::vector<std::string> problems;
-    const std::vector<std::size_t> inputs = scope.resolve(stored.inputs(), "input", problems);
-    const std::vector<std::size_t> outputs = scope.resolve(stored.outputs(), "output", problems);
+    const std::vector<std::size_t> inputs = scope.resolve(stored.inputs(), "input", Scope::Access::Read, problems);
+    const std::vector<std::size_t> outputs = scope.resolve(stored.outputs(), "output", Scope::Access::Write, problems);
     const auto code = static_cast<std::uint32_t>(stored.op());
     const std::string_view name = file_.numbering().operator_name(code);
     const OperatorFacts* known = file_.numbering().facts(name);

@@ -22,20 +22,24 @@ Scope::Scope(File& file, const wire::Block& block, const Scope* outer, Graph& gr
     if (value.dtype.empty()) value.dtype = fmt::format("type_{}", code);
     const auto& shape = flat::items(tensor->shape());
     if (!tensor->is_unranked()) value.shape.emplace(shape.begin(), shape.end());
-    if (tensor->variable()) value.details.emplace_back("variable", true);
+    if (!tensor->variable()) continue;
+    value.details.emplace_back("variable", true);
+    variables_.emplace(graph.values.size() - 1, Variable{graph.values.size() - 1});
   }
   for (const wire::ShapeValue* shape : flat::items(block.shapes())) {
     declare(flat::text(shape->name()), file.numbering().type_named("SHAPE")).shape.emplace(1, shape->rank());
   }
 }
 
-std::vector<std::size_t> Scope::resolve(const Names* names, std::string_view kind, std::vector<std::string>& problems) {
+std::vector<std::size_t> Scope::resolve(const Names* names, std::string_view kind, Access access,
+                                        std::vector<std::string>& problems) {
   std::vector<std::size_t> values;
   bool reported = false;
   for (const flatbuffers::String* stored : flat::items(names)) {
     const std::string_view name = stored->string_view();
     if (!indices_.contains(name)) capture(name);
-    const std::size_t index = values.emplace_back(indices_.at(name));
+    const std::size_t index = indices_.at(name);
+    values.push_back(current_value(index, name, access));
     if (const auto& shape = graph_.values[index].shape) file_.buffer().spend(shape->size());  // Shown at every use.
     if (index >= declared_ && origins_[index - declared_].scope == nullptr && !std::exchange(reported, true)) {
       problems.push_back(fmt::format("{} '{}' is not declared in its block or in one around it", kind, name));
@@ -57,6 +61,21 @@ GraphValue& Scope::declare(std::string_view name, const DataType* type) {
   types_.push_back(type);
   return graph_.values.emplace_back(GraphValue{.name = name.empty() ? fmt::format("#{}", index) : std::string(name),
                                                .dtype = std::string(type != nullptr ? type->dtype : "")});
+}
+
+// Writing a variable after it was read makes a new value, or state that is fed back would look like a cycle.
+std::size_t Scope::current_value(std::size_t declared, std::string_view name, Access access) {
+  const auto found = variables_.find(declared);
+  if (found == variables_.end()) return declared;
+  Variable& variable = found->second;
+  if (access == Access::Write && variable.was_read) {
+    variable.value = graph_.values.size();
+    origins_.push_back({});
+    GraphValue& written = declare(name, types_[declared]);
+    written = graph_.values[declared];
+  }
+  variable.was_read = access == Access::Read;
+  return variable.value;
 }
 
 void Scope::capture(std::string_view name) {

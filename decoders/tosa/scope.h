@@ -21,6 +21,8 @@ class Scope {
  public:
   using Names = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>;
 
+  enum class Access : std::uint8_t { Read, Write };
+
   // `outer` is the finished scope of the block that calls this one, or null.
   Scope(File& file, const wire::Block& block, const Scope* outer, Graph& graph);
 
@@ -29,7 +31,8 @@ class Scope {
   const std::vector<const DataType*>& types() const { return types_; }
 
   // A name that is declared nowhere gets a value without a type, so that the edge is still there.
-  std::vector<std::size_t> resolve(const Names* names, std::string_view kind, std::vector<std::string>& problems);
+  std::vector<std::size_t> resolve(const Names* names, std::string_view kind, Access access,
+                                   std::vector<std::string>& problems);
 
   // Once no more names will be resolved, since that moves the values.
   void append_captures(std::vector<Capture>& captures) const;
@@ -40,14 +43,21 @@ class Scope {
     std::size_t value;
   };
 
+  struct Variable {
+    std::size_t value;  // The one that holds what was last written.
+    bool was_read = false;
+  };
+
   GraphValue& declare(std::string_view name, const DataType* type);
   void capture(std::string_view name);
+  std::size_t current_value(std::size_t declared, std::string_view name, Access access);
 
   File& file_;
   const Scope* outer_;
   Graph& graph_;
   std::unordered_map<std::string_view, std::size_t> indices_;
   std::vector<const DataType*> types_;
+  std::unordered_map<std::size_t, Variable> variables_;  // By their declared value.
   std::size_t declared_ = 0;
   std::vector<Origin> origins_;  // Of the values after the declared ones; no scope for those that have none.
 };

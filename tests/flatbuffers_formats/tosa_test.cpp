@@ -213,6 +213,18 @@ TEST(TosaGraph, ABodyReadsTheConstantsOfTheBlockAroundIt) {
   EXPECT_EQ(model.graphs[0].values[0].nested_uses, 1);
 }
 
+TEST(TosaGraph, AVariableThatIsFedBackMakesNoCycle) {
+  const Model model = read(model_json(kV1_0,
+                                      "operators: [{op: ABS, inputs: ['v'], outputs: ['v']}], outputs: ['v'], "
+                                      "tensors: [{name: 'v', type: INT32, variable: true, data: [1, 0, 0, 0]}]"));
+  const Graph& graph = model.graphs.at(0);
+  EXPECT_THAT(graph.nodes.at(0).inputs.at(0).values, ElementsAre(0));
+  EXPECT_THAT(graph.nodes[0].outputs.at(0).values, ElementsAre(1));
+  EXPECT_THAT(graph.outputs, ElementsAre(1));
+  EXPECT_EQ(graph.values.at(1).name, "v");
+  EXPECT_THAT(graph.nodes[0].problems, IsEmpty());
+}
+
 TEST(TosaGraph, MutationsAreReadOrRefused) {
   const std::string json = convolution(kV1_0, "INT8, data: " + byte_list(std::string(36, 'w')), "[0, 0, 0, 0]");
   EXPECT_GT(count_refused_mutations(tosa_format(), {{"model", tosa_v1_file(json)}}, 1500), 100);
