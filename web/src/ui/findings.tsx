@@ -1,0 +1,58 @@
+import { useState } from "preact/hooks";
+import type { Finding, Verdict } from "../api/types";
+import { counted, grouped } from "./format";
+
+const SEVERITIES = ["error", "warning", "note"] as const;
+const SHOWN_AT_FIRST = 4;
+const SHOWN_PER_STEP = 100;
+
+export function VerdictNote({ verdict: { passed, findings } }: { verdict: Verdict }) {
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count ? [counted(count, severity)] : [];
+  });
+  return (
+    <>
+      <strong class={`badge ${passed ? "passed" : "error"}`}>{passed ? "Passed" : "Failed"}</strong>
+      {counts.join(" · ") || "Nothing found"}
+    </>
+  );
+}
+
+interface FindingsProps {
+  findings: Finding[];
+  linkTo: (index: number, position?: number[]) => string | undefined;
+}
+
+/** The gravest first. */
+export function Findings({ findings, linkTo }: FindingsProps) {
+  const [shown, setShown] = useState(SHOWN_AT_FIRST);
+  const ordered = SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
+  if (!ordered.length) return null;
+  return (
+    <ul class="findings">
+      {ordered.slice(0, shown).map(({ severity, rule, tensor, index, position, message }, key) => (
+        <li key={key}>
+          <span class={`severity ${severity}`}>{severity}</span>
+          <p>
+            {tensor !== null && (
+              <a href={index === null ? undefined : linkTo(index, position)}>
+                {tensor}
+                {position?.length ? ` [${position.join(", ")}]` : ""}
+              </a>
+            )}
+            {message}
+          </p>
+          <code>{rule}</code>
+        </li>
+      ))}
+      {ordered.length > shown && (
+        <li>
+          <button class="link" onClick={() => setShown(shown + SHOWN_PER_STEP)}>
+            Show more ({grouped(ordered.length - shown)} left)
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
