@@ -45,6 +45,7 @@ class TensorRules {
     check_outliers();
     if (!is_layer_weight() || static_cast<double>(tensor_.count) < policy_.thresholds.weight_values)
       return std::move(findings_);
+    if (is_constant() && moments_.finite < tensor_.count) return std::move(findings_);  // A mask, or reported above.
     if (is_constant()) {
       add("constant-weight", Severity::Warning,
           fmt::format("all {} values are {:g}, so the layer has learned nothing or its data was lost", moments_.finite,

@@ -6,13 +6,12 @@
 #include "api/inspect/heatmap_response.h"
 #include "api/report/report_text.h"
 #include "api/report/tensor_json.h"
+#include "api/values/requested_values.h"
 
 namespace weighbridge {
 namespace {
 
 using Kind = Parameter::Kind;
-
-constexpr Parameter kRaw = {"raw", Kind::Flag, "The stored codes, not the real values"};
 
 std::vector<double> requested_quantiles(std::string_view list) {
   constexpr std::size_t kMostQuantiles = 128;
@@ -39,17 +38,12 @@ DistributionSpec requested_spec(const Parameters& parameters) {
   return spec;
 }
 
-Array requested_whole(const Request& request) {
-  const Tensor& tensor = request.model->model().tensors[requested_tensor_with_values(request)];
-  return {request.parameters.flag("raw") ? views::codes_of(tensor.values) : tensor.values, tensor.shape};
-}
-
 Response tensor(const Request& request) {
   const Model& model = request.model->model();
   const std::size_t index = requested_tensor(request);
   const DistributionSpec spec = requested_spec(request.parameters);
   const Moments& moments = request.model->statistics(request.job)[index];
-  const ViewPtr values = model.tensors[index].values ? requested_whole(request).values : nullptr;
+  const ViewPtr values = model.tensors[index].values ? requested_values(request).values : nullptr;
   std::shared_ptr<const Distribution> distribution;
   if (values == model.tensors[index].values && spec == DistributionSpec{}) {
     distribution = request.model->distributions(request.job, {index}).front();
@@ -67,11 +61,6 @@ Response tensor(const Request& request) {
   json.key("distribution");
   distribution ? write_distribution(json, *values, *distribution, spec) : void(json.null());
   return json_response(json.end_object().take());
-}
-
-std::vector<Parameter> with_raw(std::vector<Parameter> parameters) {
-  parameters.push_back(kRaw);
-  return parameters;
 }
 
 }  // namespace
@@ -93,13 +82,13 @@ std::vector<Operation> inspect_operations() {
        .command = "channels",
        .summary = "Statistics for each index of one axis",
        .parameters = with_raw(channels_parameters()),
-       .run = [](const Request& request) { return channels_response(request, requested_whole(request)); }},
+       .run = [](const Request& request) { return channels_response(request, requested_values(request)); }},
       {.methods = {"GET"},
        .path = "/v1/models/{id}/tensors/{index}/heatmap.png",
        .command = "heatmap",
        .summary = "A picture of a tensor in which every value counts",
        .parameters = with_raw(heatmap_parameters()),
-       .run = [](const Request& request) { return heatmap_response(request, requested_whole(request)); }},
+       .run = [](const Request& request) { return heatmap_response(request, requested_values(request)); }},
   };
 }
 

@@ -27,12 +27,6 @@ std::string row_label(const Shape& shape, std::uint64_t row) {
 
 }  // namespace
 
-Array requested_array(const Request& request, const Tensor& tensor) {
-  const Array whole{request.parameters.flag("raw") ? views::codes_of(tensor.values) : tensor.values, tensor.shape};
-  const auto slice = request.parameters.text("slice");
-  return slice ? sliced(whole, *slice) : whole;
-}
-
 std::string preview_text(const Array& array, std::size_t width) {
   const View& view = *array.values;
   if (view.count == 0) return "no values\n";
