@@ -9,7 +9,9 @@ namespace weighbridge {
 std::vector<std::size_t> producers_of(const Graph& graph) {
   std::vector<std::size_t> producers(graph.values.size(), kNoNode);
   for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
-    for_each_value(graph.nodes[node].outputs, [&](std::size_t value) { producers[value] = node; });
+    for_each_value(graph.nodes[node].outputs, [&](std::size_t value) {
+      if (member(graph.values[value].details, "variable").is_null()) producers[value] = node;
+    });
   }
   return producers;
 }

@@ -17,7 +17,8 @@ void for_each_value(const std::vector<Port>& ports, const Visit& visit) {
   }
 }
 
-// For each value, the node that computes it, or kNoNode.
+// For each value, the node that computes it, or kNoNode. A variable has none: nodes may read it and write it again,
+// and that is no cycle.
 std::vector<std::size_t> producers_of(const Graph& graph);
 
 // For each node, the nodes that compute its inputs.

@@ -4,6 +4,7 @@
 #include "analysis/graph/wiring.h"
 #include "api/graph/graph_answer.h"
 #include "api/operation.h"
+#include "api/text.h"
 #include "decoders/json.h"
 #include "decoders/nvneural/writer.h"
 
@@ -69,7 +70,7 @@ Response written(const GraphAnswer& answer, std::string_view format, const Reque
     fail(Failure::BadRequest, "only an NvNeural model can be written as XML; this one is {}", answer.model.format);
   }
   return {.content_type = "application/xml",
-          .body = nvneural::write_model(answer.graphs.front(), answer.model.graph_details),
+          .body = valid_utf8(nvneural::write_model(answer.graphs.front(), answer.model.graph_details)),
           .headers = {{"Content-Disposition", "attachment; filename=\"model.nv-neural-model\""}}};
 }
 

@@ -3,68 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include <pugixml.hpp>
-
 #include "decoders/error.h"
+#include "decoders/nvneural/xml.h"
 
 namespace weighbridge::nvneural {
 namespace {
-
-constexpr std::string_view kRoot = "NetworkModel";
-constexpr std::string_view kSpace = " \t\r\n";
-
-bool is(pugi::xml_node node, std::string_view name) { return node.type() == pugi::node_element && node.name() == name; }
-
-// Makes the checks of well-formedness that pugixml leaves out, and bounds the depth.
-class Checker : public pugi::xml_tree_walker {
- public:
-  Checker(const Part& part, const Limits& limits) : part_(part), limits_(limits) {}
-
-  bool for_each(pugi::xml_node& node) override {
-    if (node.type() == pugi::node_doctype) {
-      fail(Failure::Damaged, "{} has a DOCTYPE, which NvNeural models never have; remove it", part_.name);
-    }
-    if (node.type() != pugi::node_element) return true;
-    if (depth() == 0 && ++roots_ > 1) fail(Failure::Damaged, "{} has more than one root element", part_.name);
-    if (static_cast<std::uint64_t>(depth()) > limits_.nesting) {
-      fail(Failure::OverLimit, "{} nests elements more than {} deep", part_.name, limits_.nesting);
-    }
-    names_.clear();
-    for (const pugi::xml_attribute attribute : node.attributes()) names_.emplace_back(attribute.name());
-    std::sort(names_.begin(), names_.end());
-    if (const auto twice = std::adjacent_find(names_.begin(), names_.end()); twice != names_.end()) {
-      fail(Failure::Damaged, "{}: the {} element at byte {} has the attribute '{}' twice", part_.name, node.name(),
-           node.offset_debug(), *twice);
-    }
-    return true;
-  }
-
- private:
-  const Part& part_;
-  const Limits& limits_;
-  int roots_ = 0;
-  std::vector<std::string_view> names_;
-};
-
-Value::Map attributes_of(pugi::xml_node element, std::initializer_list<std::string_view> except = {}) {
-  Value::Map attributes;
-  for (const pugi::xml_attribute attribute : element.attributes()) {
-    if (std::find(except.begin(), except.end(), attribute.name()) != except.end()) continue;
-    attributes.emplace_back(attribute.name(), attribute.value());
-  }
-  return attributes;
-}
-
-struct TextWriter : pugi::xml_writer {
-  std::string text;
-  void write(const void* data, std::size_t size) override { text.append(static_cast<const char*>(data), size); }
-};
-
-std::string xml_of(pugi::xml_node element) {
-  TextWriter writer;
-  element.print(writer, "", pugi::format_raw);
-  return std::move(writer.text);
-}
 
 std::uint64_t text_in(const Value& value) {
   std::uint64_t bytes = sizeof(Value) + (value.text() ? value.text()->size() : 0);
@@ -234,36 +177,7 @@ class Reader {
   std::unordered_set<std::string_view> unknown_names_;
 };
 
-void parse(const Part& part, const Limits& limits, pugi::xml_document& xml) {
-  if (part.bytes.size() > limits.header_bytes) {
-    fail(Failure::OverLimit, "{} has {} bytes of XML; the limit is {}", part.name, part.bytes.size(),
-         limits.header_bytes);
-  }
-  const pugi::xml_parse_result result =
-      xml.load_buffer(part.bytes.data(), part.bytes.size(), pugi::parse_default | pugi::parse_doctype);
-  if (!result) {
-    fail(Failure::Damaged, "{} is not well-formed XML, or is cut short: {} at byte {} of {}", part.name,
-         result.description(), result.offset, part.bytes.size());
-  }
-  Checker checker(part, limits);
-  xml.traverse(checker);
-  if (!is(xml.document_element(), kRoot)) {
-    fail(Failure::Damaged, "{}: the root element is {}, not {}", part.name, xml.document_element().name(), kRoot);
-  }
-}
-
 }  // namespace
-
-bool has_model_root(Bytes content) {
-  constexpr std::uint64_t kHeadBytes = 256 << 10;
-  constexpr std::string_view kMarksAndSpace("\xEF\xBB\xBF\xFE\xFF\0 \t\r\n", 10);
-  const std::string_view head = content.text().substr(0, kHeadBytes);
-  const std::size_t first = head.find_first_not_of(kMarksAndSpace);
-  if (first == std::string_view::npos || head[first] != '<') return false;
-  pugi::xml_document xml;
-  xml.load_buffer(head.data(), head.size(), pugi::parse_minimal);  // On an error it keeps what came before.
-  return is(xml.document_element(), kRoot);
-}
 
 Document read_document(const Part& part, const ReadOptions& options) {
   pugi::xml_document xml;

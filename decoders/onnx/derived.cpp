@@ -243,6 +243,7 @@ class Deriver {
     const auto tensor = [&](Index index) { return index ? &model_.tensors[*index] : nullptr; };
     const std::vector<std::size_t> all = sources.all();
     if (std::any_of(all.begin(), all.end(), [&](std::size_t index) { return !tensor(index)->values; })) return;
+    if (tensor(sources.codes)->count == 0) return;
     charge(sources);
     const Quantized input{*tensor(sources.codes), *tensor(sources.scale), tensor(sources.zero)};
     try {

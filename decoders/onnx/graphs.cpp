@@ -127,11 +127,12 @@ class GraphReader {
   }
 
   void add_branches(Scope& scope, const Attribute& attribute, Node& node) {
+    constexpr std::size_t kMaxBranchName = 256;  // It is copied for each graph.
     for (const Bytes graph : attribute.graphs) {
       if (scope.depth >= limits_.nesting) {
         fail(Failure::OverLimit, "the model's subgraphs nest more than {} deep", limits_.nesting);
       }
-      node.branches.push_back({std::string(attribute.name.substr(0, protobuf::kMaxShownItems)), scopes_.size()});
+      node.branches.push_back({std::string(attribute.name.substr(0, kMaxBranchName)), scopes_.size()});
       read_graph(graph, &scope);
     }
   }
