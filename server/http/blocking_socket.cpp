@@ -26,6 +26,21 @@ std::size_t BlockingSocket::receive(std::span<char> buffer) {
   }
 }
 
+// After a short read, it sleeps until all the rest is there, and not only the next packet.
+void BlockingSocket::fill(std::span<char> buffer) {
+  buffer = buffer.subspan(receive(buffer));
+  while (!buffer.empty()) {
+    wake_at(buffer.size());
+    buffer = buffer.subspan(receive(buffer));
+    if (buffer.empty()) wake_at(1);
+  }
+}
+
+void BlockingSocket::wake_at(std::size_t bytes) const {
+  const int count = static_cast<int>(bytes);
+  setsockopt(descriptor_, SOL_SOCKET, SO_RCVLOWAT, &count, sizeof(count));
+}
+
 void BlockingSocket::send(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);

@@ -32,9 +32,11 @@ class BlockingSocket {
   BlockingSocket(int descriptor, Patience patience) : descriptor_(descriptor), patience_(patience) {}
 
   std::size_t receive(std::span<char> buffer);  // At least one byte.
+  void fill(std::span<char> buffer);
   void send(std::string_view bytes);
 
  private:
+  void wake_at(std::size_t bytes) const;
   void wait_unless_failed(std::int64_t result, short events);
 
   int descriptor_;

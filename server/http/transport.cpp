@@ -123,7 +123,7 @@ int fetch_status(const std::string& host, std::uint16_t port, const std::string&
   link.send(fmt::format("GET {} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n", path, authority_of(endpoint)));
   std::string line(std::string_view("HTTP/1.1 200").size(), '\0');
   try {
-    for (std::size_t filled = 0; filled < line.size();) filled += link.receive(std::span(line).subspan(filled));
+    link.fill(line);
   } catch (const Error&) {
     fail(Failure::Busy, "{} does not answer", authority_of(endpoint));
   }

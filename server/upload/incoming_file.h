@@ -21,6 +21,7 @@ class IncomingFile {
   StagedBlob finish();
 
  private:
+  void make_room(std::uint64_t bytes);
   void hash(std::string_view appended);
   void hash_from_file(std::uint64_t from, std::uint64_t to);
   void start_flush();
