@@ -5,4 +5,5 @@
 int main(int argc, char** argv) {
   // Without TZ, glibc examines this file in every mktime, which libarchive calls twice for each member of a zip.
   setenv("TZ", ":/etc/localtime", 0);
-  return weighbridge::run_command_line(argc, argv); }
+  return weighbridge::run_command_line(argc, argv);
+}

@@ -66,7 +66,15 @@ void add_json_members(std::string_view text, std::string_view what, Parameters& 
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
   const Value json = parse_json(text, what, Failure::BadRequest);
   if (!json.map()) fail(Failure::BadRequest, "{} must be a JSON object", what);
-  for (const auto& [name, value] : *json.map()) parameters.add(name, value);
+  add_members(*json.map(), parameters);
+}
+
+void add_members(const Value::Map& members, Parameters& parameters) {
+  constexpr std::size_t kMaxParameters = 1000;  // Adding one looks at all the others.
+  if (parameters.all().size() + members.size() > kMaxParameters) {
+    fail(Failure::BadRequest, "a request may have at most {} parameters", kMaxParameters);
+  }
+  for (const auto& [name, value] : members) parameters.add(name, value);
 }
 
 bool is_text(std::string_view content_type) {

@@ -82,6 +82,7 @@ Response problem_response(const Error& error);
 
 // Adds the members of the JSON object in `text`, which an error calls `what`. Blank text has none.
 void add_json_members(std::string_view text, std::string_view what, Parameters& parameters);
+void add_members(const Value::Map& members, Parameters& parameters);
 
 bool is_text(std::string_view content_type);
 std::string lower_case(std::string_view text);

@@ -56,7 +56,8 @@ class SocketBody final : public RequestBody {
   // Past the parser, which would copy every byte once more.
   std::size_t read_plain(std::span<char> buffer) {
     buffer = buffer.first(std::min<std::uint64_t>(buffer.size(), *unread_));
-    const std::size_t count = boost::asio::buffer_copy(boost::asio::buffer(buffer.data(), buffer.size()), buffered_.data());
+    const std::size_t count =
+        boost::asio::buffer_copy(boost::asio::buffer(buffer.data(), buffer.size()), buffered_.data());
     buffered_.consume(count);
     if (count < buffer.size()) socket_.fill(buffer.subspan(count));
     *unread_ -= buffer.size();

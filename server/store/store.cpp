@@ -37,6 +37,7 @@ Store::Store(std::string folder, Quota quota) : folder_(std::move(folder)), quot
   for (const char* name : {"/blobs", "/models", "/pins", "/cache", "/tmp"}) make_folders(folder_ + name);
   {
     const File held = lock();
+    remove_dead_processes();  // First: what they left may be what fills the disk.
     make_folders(own_folder_.emplace(process_folder(process_)).path());
     alive_.emplace(own_folder_->path() + "/alive", O_RDWR | O_CREAT).lock();
     if (!stamp_of(folder_ + "/format")) write_durably(folder_ + "/format", format_line());

@@ -68,6 +68,7 @@ class Store {
   void write_durably(const std::string& path, std::string_view content, unsigned mode = 0666);
   // These need the lock.
   bool commit(const Digest& id, const Manifest& manifest, std::vector<StagedBlob>& staged);
+  void remove_dead_processes() const;
   void apply_quota(const std::optional<Digest>& spared);
   std::vector<TemporaryPath> take_garbage();
 

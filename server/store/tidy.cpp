@@ -32,8 +32,12 @@ void Store::tidy() {
   const File held = lock();
   apply_quota(std::nullopt);
   garbage = take_garbage();
+  remove_dead_processes();
+}
+
+void Store::remove_dead_processes() const {
   for (const std::string& name : names_in(folder_ + "/tmp")) {
-    if (is_process_name(name) && !is_running(name)) garbage.emplace_back(process_folder(name));
+    if (is_process_name(name) && !is_running(name)) remove_tree(process_folder(name));
   }
 }
 

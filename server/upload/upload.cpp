@@ -163,12 +163,11 @@ void add_blobs(const Services& services, const Value& files, Upload& upload) {
   }
 }
 
-Upload from_blobs(const Services& services, const Value::Map& request, Parameters parameters) {
+Upload from_blobs(const Services& services, Value::Map request, Parameters parameters) {
   Upload upload{.parameters = std::move(parameters)};
-  for (const auto& [name, value] : request) {
-    if (name != "files") upload.parameters.add(name, value);
-  }
   add_blobs(services, member(request, "files"), upload);
+  std::erase_if(request, [](const auto& entry) { return entry.first == "files"; });
+  add_members(request, upload.parameters);
   return upload;
 }
 

@@ -63,6 +63,7 @@ def test_tokens(tmp_path):
         for method, target in [("PUT", "/v1/upload/m"), ("POST", "/v1/models"), ("PUT", "/v1/blobs/" + "0" * 64)]:
             assert_problem(server.request(method, target, model(2), read_only), 403, "read-only")
         assert_problem(server.request("DELETE", path, headers=read_only), 403, "read-only")
+        assert server.request("PUT", "/v1/check", model(2), read_only).json["passed"] is True
         assert server.get(f"{path}/tensors?limit=secret-full", full).status == 400
         assert server.request("DELETE", path, headers=full).status == 204
         wait_until(lambda: '"status":204' in server.log)

@@ -69,6 +69,16 @@ def test_bad_parameters(server, stored):
     assert_problem(server.get(f"{stored}/tensors/40/values"), 404, "40")
 
 
+def test_json_bodies(server, stored):
+    def check(body):
+        return server.request("POST", f"{stored}/check", body)
+
+    assert check(b"").json == check(b"\xef\xbb\xbf{}").json == server.get(f"{stored}/check").json
+    assert_problem(check(b"{"), 400, "the request body")
+    assert_problem(check([]), 400, "JSON object")
+    assert_problem(check(dict.fromkeys(map(str, range(2000)), 0)), 400, "at most 1000")
+
+
 def test_query_is_decoded(server, stored):
     assert server.get(f"{stored}/tensors?match=layer?[12]?%2Bw").json["total"] == 2
     assert server.get(f"{stored}/tensors?match=*+w").json["total"] == 0

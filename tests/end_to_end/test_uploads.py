@@ -169,12 +169,14 @@ def test_bad_lists_of_blobs(server, files):
     assert_problem(server.request("PUT", "/v1/blobs/..%2Fformat", b"x"), 400, "SHA-256")
 
 
-def test_check_stores_nothing(fresh, tmp_path):
+def test_check_stores_nothing(fresh):
     broken = safetensors({"w": np.array([1, np.nan, 2], np.float32)})
     assert fresh.request("PUT", "/v1/check/m", model(1)).json["passed"] is True
     assert fresh.request("PUT", "/v1/check", broken).json["passed"] is False
     failed = fresh.request("POST", "/v1/check?fail=true", *form([("model", "m", broken)]))
     assert (failed.status, failed.json["findings"][0]["tensor"]) == (409, "w")
+    lenient = form([("model", "m", broken)], [("policy", '{"ignore": ["w"]}')])
+    assert fresh.request("POST", "/v1/check?fail=true", *lenient).json["passed"] is True
     for policy in (form([("model", "m", broken)], [("policy", '{"nonsense": 1}')]),
                    form([("policy", "p.json", b'{"nonsense": 1}'), ("model", "m", broken)])):  # fmt: skip
         assert_problem(fresh.request("POST", "/v1/check", *policy), 400, "nonsense")
