@@ -1,0 +1,33 @@
+// What the name of a tensor says about it.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace weighbridge::diff {
+
+bool mentions(std::string_view name, std::initializer_list<std::string_view> parts);
+
+// Made up by an exporter from a counter, such as 459, onnx::MatMul_131 or tfl.pseudo_qconst5.
+bool is_anonymous(std::string_view name);
+
+// Without what converters append, with dots for all separators, and with PyTorch's words for Keras's.
+std::string plain_name(std::string_view name);
+
+// The same for every layer's tensor of one kind: the name without its numbers.
+std::string family_name(std::string_view name);
+
+// The projections that converters fuse, in the order in which they do.
+enum class Projection : std::uint8_t { None, Query, Key, Value, Gate, Up, Down };
+
+Projection projection_of(std::string_view name);
+
+// A hub name may stand for several of llama.cpp's, by architecture. They are tried in this many passes.
+inline constexpr int kGgufNamePasses = 3;
+
+// What llama.cpp's converter calls the tensor; empty when that is not known.
+std::string gguf_name(std::string_view hub_name, int pass);
+
+}  // namespace weighbridge::diff

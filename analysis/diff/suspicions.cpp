@@ -1,0 +1,148 @@
+#include "analysis/diff/suspicions.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/diff/likeness.h"
+#include "analysis/diff/naming.h"
+#include "analysis/diff/transforms.h"
+#include "analysis/names.h"
+
+namespace weighbridge::diff {
+namespace {
+
+using State = Inventory::State;
+
+constexpr double kSurelyElsewhere = 0.1;  // Of the distance between samples.
+
+std::vector<Operand> all_weights(const Inventory& side) {
+  std::vector<Operand> weights = side.weights(State::Paired);
+  for (const Operand& weight : side.weights(State::Free)) weights.push_back(weight);
+  return weights;
+}
+
+// Gains near 1 are close whichever layer they come from.
+bool may_hold_another(const Pair& pair) {
+  const bool is_unexplained_vector =
+      pair.measured && !pair.measured->is_explained() && pair.a.tensor->shape.size() == 1;
+  return is_far_apart(pair) || (is_unexplained_vector && pair.measured->error.sqnr_db() < 26);
+}
+
+// Looks in all of A for what B holds in the pairs that do not fit.
+void suspect_swaps(Job& job, const Pairing& pairing, const Conventions& conventions, std::vector<Suspicion>& found) {
+  std::vector<std::size_t> misfits;
+  std::vector<Operand> of_b;
+  for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
+    if (!may_hold_another(pairing.pairs[index]) || pairing.pairs[index].a.section) continue;
+    misfits.push_back(index);
+    of_b.push_back(pairing.pairs[index].b);
+  }
+  if (misfits.empty()) return;
+  const std::vector<Operand> of_a = all_weights(pairing.a);
+  std::vector<Likeness> strays = find_likenesses(job, of_a, of_b, Wanted::ForEachOfB, conventions.head_counts());
+  std::set<std::pair<std::size_t, std::size_t>> moves;  // In A: from where, to where.
+  std::erase_if(strays, [&](const Likeness& stray) {
+    const Pair& pair = pairing.pairs[misfits[stray.b]];
+    return !stray.is_telling || stray.distance > kSurelyElsewhere || of_a[stray.a].index == pair.a.index ||
+           best_layout(pair.a, pair.b, conventions.head_counts()).distance <= 2 * stray.distance;
+  });
+  for (const Likeness& stray : strays) moves.emplace(of_a[stray.a].index, pairing.pairs[misfits[stray.b]].a.index);
+  for (const Likeness& stray : strays) {
+    const Pair& pair = pairing.pairs[misfits[stray.b]];
+    const bool is_mutual = moves.contains({pair.a.index, of_a[stray.a].index});
+    found.push_back(
+        {misfits[stray.b], "swapped",
+         fmt::format("B's {} holds the values of A's {}: {}.", pair.b.label(), of_a[stray.a].label(),
+                     is_mutual ? "the two were probably swapped" : "it was probably written under the wrong name")});
+  }
+}
+
+std::optional<std::string> misnamed(const Pair& pair) {
+  if (pair.matched_by != MatchedBy::Content || pair.has_weak_evidence || pair.a.section || pair.b.section)
+    return std::nullopt;
+  const Projection in_a = projection_of(own_name(*pair.a.tensor));
+  const Projection in_b = projection_of(own_name(*pair.b.tensor));
+  if (in_a == Projection::None || in_b == Projection::None || in_a == in_b) return std::nullopt;
+  return fmt::format("Its values are in B's {}, which is named as another projection: two were probably swapped.",
+                     pair.b.label());
+}
+
+std::optional<std::string> wrong_offset(const Pair& pair, const Conventions& conventions) {
+  const bool is_added = pair.adjustment.kind == Adjustment::Kind::AddOne;
+  const std::string_view larger = letter(opposite(pair.adjustment.side));
+  const std::optional<bool> expected = conventions.adds_one(pair);
+  if (expected == true && !is_added && pair.measured->is_explained() && pair.measured->error.rmse() < 0.5) {
+    return fmt::format("It is unchanged, but {} adds 1 to norms: the +1 was probably forgotten.", conventions.source());
+  }
+  if (!is_added || pair.matched_by == MatchedBy::Rule) return std::nullopt;
+  const bool is_usual =
+      expected ? *expected && conventions.gguf_side() != pair.adjustment.side : pair.matched_by != MatchedBy::Name;
+  if (is_usual) return std::nullopt;
+  return fmt::format(
+      "Every value in {} is larger by 1, which {} does not call for: a norm's +1 was probably applied by mistake.",
+      larger, expected ? conventions.source() : "its unchanged name");
+}
+
+std::optional<std::string> unexplained_scale(const Pair& pair) {
+  if (pair.adjustment.kind != Adjustment::Kind::Scale || unscaled_side(pair)) return std::nullopt;
+  return fmt::format(
+      "It fits only after \"{}\", and neither unscaled integers nor a folded batch normalization account for that.",
+      pair.transform());
+}
+
+// Whether the names say that `later` belongs before `earlier` in a fused or stacked tensor.
+bool is_out_of_order(const std::string& earlier, const std::string& later) {
+  if (family_name(earlier) == family_name(later)) return !is_anonymous(later) && is_naturally_before(later, earlier);
+  return projection_of(later) != Projection::None && projection_of(later) < projection_of(earlier);
+}
+
+// The sections of one tensor must cover it, in the order of their partners' names.
+void suspect_sections(std::span<const Pair> pairs, Which fused, std::vector<Suspicion>& found) {
+  std::map<std::size_t, std::map<std::uint64_t, std::size_t>> by_tensor;
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    const Operand& operand = pairs[index].operand(fused);
+    if (operand.section) by_tensor[operand.index][operand.section->first] = index;
+  }
+  for (const auto& [tensor, sections] : by_tensor) {
+    std::uint64_t covered = 0;
+    const Pair* previous = nullptr;
+    for (const auto& [first, index] : sections) {
+      const Pair& pair = pairs[index];
+      covered += pair.operand(fused).count();
+      if (pair.has_weak_evidence) continue;
+      const std::string& name = own_name(*pair.operand(opposite(fused)).tensor);
+      const std::string& before = previous == nullptr ? name : own_name(*previous->operand(opposite(fused)).tensor);
+      if (is_out_of_order(before, name)) {
+        found.push_back({index, "swapped",
+                         fmt::format("In {}'s {}, {} comes after {}: they were probably swapped.", letter(fused),
+                                     pair.operand(fused).tensor->name, name, before)});
+      }
+      previous = &pair;
+    }
+    const Tensor& whole = *pairs[sections.begin()->second].operand(fused).tensor;
+    if (covered == whole.count) continue;
+    found.push_back({sections.begin()->second, "unpaired",
+                     fmt::format("Only {} of the {} values of {}'s {} are found in {}.", covered, whole.count,
+                                 letter(fused), whole.name, letter(opposite(fused)))});
+  }
+}
+
+}  // namespace
+
+std::vector<Suspicion> find_suspicions(Job& job, const Pairing& pairing, const Conventions& conventions) {
+  std::vector<Suspicion> found;
+  suspect_swaps(job, pairing, conventions, found);
+  suspect_layouts(pairing.pairs, conventions, found);
+  for (const Which fused : {Which::A, Which::B}) suspect_sections(pairing.pairs, fused, found);
+  for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
+    const Pair& pair = pairing.pairs[index];
+    if (!pair.measured) continue;
+    if (auto message = misnamed(pair)) found.push_back({index, "swapped", std::move(*message)});
+    if (auto message = wrong_offset(pair, conventions)) found.push_back({index, "norm-offset", std::move(*message)});
+    if (auto message = unexplained_scale(pair)) found.push_back({index, "scaled", std::move(*message)});
+  }
+  return found;
+}
+
+}  // namespace weighbridge::diff

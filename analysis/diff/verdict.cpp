@@ -1,0 +1,164 @@
+#include "analysis/diff/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "analysis/diff/naming.h"
+#include "analysis/diff/pair_findings.h"
+#include "analysis/reader.h"
+
+namespace weighbridge::diff {
+namespace {
+
+constexpr std::uint64_t kLargestBias = 1 << 16;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+// A finding's index is always one of A.
+Finding finding_on(Which side, const Model& model, std::size_t index, std::string_view rule, Severity severity,
+                   std::string message) {
+  return {std::string(rule), severity, std::move(message), model.tensors[index].name,
+          side == Which::A ? std::optional(index) : std::nullopt};
+}
+
+void add_unread(Which side, const Model& model, std::span<const std::size_t> compared, std::vector<Finding>& findings) {
+  for (const std::string& part : model.missing) {
+    findings.push_back({"unavailable", Severity::Error, fmt::format("{} is not complete: {}", letter(side), part)});
+  }
+  for (const std::size_t index : compared) {
+    const std::string& reason = model.tensors[index].unavailable;
+    if (reason.empty()) continue;
+    findings.push_back(finding_on(side, model, index, "unavailable", Severity::Error,
+                                  fmt::format("It cannot be read in {}: {}", letter(side), reason)));
+  }
+  const std::size_t texts = std::count_if(model.tensors.begin(), model.tensors.end(), [](const Tensor& tensor) {
+    return !tensor.values && tensor.unavailable.empty();
+  });
+  if (texts > 0)
+    findings.push_back(
+        {"text", Severity::Note,
+         fmt::format("{} has {} of text, which is not compared.", letter(side), counted(texts, "tensor"))});
+}
+
+bool is_all_zero(const Tensor& tensor) {
+  if (tensor.count > kLargestBias) return false;
+  const std::vector<float> values = all_values(*tensor.values);
+  return std::all_of(values.begin(), values.end(), [](float value) { return value == 0; });
+}
+
+// Empty when its absence needs no word: a shape, a mask, a counter, a folded normalization, a bias of zeros.
+std::optional<Severity> severity_of_absence(Which side, const Model& model, const Unpaired& unpaired,
+                                            const std::set<std::uint64_t>& sizes_gained) {
+  const Tensor& tensor = model.tensors[unpaired.index];
+  if (unpaired.is_folded || !tensor.values || !is_layer_weight(model, tensor) || is_all_zero(tensor))
+    return std::nullopt;
+  // Exporters leave out the heads that a task does not use, and may turn a normalization into a product and a sum.
+  const bool is_unused_head = mentions(tensor.name, {"pooler.", "cls.predictions.", "cls.seq_relationship."});
+  const bool may_be_rewritten = sizes_gained.contains(tensor.count) &&
+                                mentions(tensor.name, {"bn", "running_", "moving_", "batch_norm", "BatchNorm"});
+  return side == Which::B || is_unused_head || may_be_rewritten || tensor.count == 1 ? Severity::Warning
+                                                                                     : Severity::Error;
+}
+
+void add_unpaired(const Model& a, const Model& b, const Diff& diff, Thresholds::Unpaired policy,
+                  std::vector<Finding>& findings) {
+  if (policy == Thresholds::Unpaired::Allow) return;
+  std::set<std::uint64_t> sizes_gained;
+  for (const Unpaired& unpaired : diff.only_b) sizes_gained.insert(b.tensors[unpaired.index].count);
+  for (const Which side : {Which::A, Which::B}) {
+    const Model& model = side == Which::A ? a : b;
+    for (const Unpaired& unpaired : side == Which::A ? diff.only_a : diff.only_b) {
+      const auto severity = policy == Thresholds::Unpaired::Fail
+                                ? Severity::Error
+                                : severity_of_absence(side, model, unpaired, sizes_gained);
+      if (!severity) continue;
+      const Tensor& tensor = model.tensors[unpaired.index];
+      findings.push_back(
+          finding_on(side, model, unpaired.index, "unpaired", *severity,
+                     fmt::format("Only {} has this {} {}: nothing in {} has its name or its values.", letter(side),
+                                 tensor.dtype, to_text(tensor.shape), letter(opposite(side)))));
+    }
+  }
+}
+
+std::vector<std::size_t> compared_tensors(const Diff& diff, Which side) {
+  std::vector<std::size_t> indices;
+  for (const Pair& pair : diff.pairs) indices.push_back(pair.operand(side).index);
+  for (const Unpaired& unpaired : side == Which::A ? diff.only_a : diff.only_b) indices.push_back(unpaired.index);
+  return indices;
+}
+
+void judge_pairs(const Model& a, const Diff& diff, const Thresholds& thresholds, Judgement& result) {
+  const std::size_t count = diff.pairs.size();
+  std::vector<std::vector<Finding>> of_pair(count);
+  for (const Suspicion& suspicion : diff.suspicions) {
+    of_pair[suspicion.pair].push_back(
+        finding_about(diff.pairs[suspicion.pair], suspicion.rule, Severity::Error, suspicion.message));
+  }
+  std::vector<double> sqnr_db(count, -std::numeric_limits<double>::infinity());
+  for (std::size_t index = 0; index < count; ++index) {
+    const Pair& pair = diff.pairs[index];
+    add_pair_findings(a, pair, thresholds, !of_pair[index].empty(), of_pair[index]);
+    const bool fails =
+        !pair.measured || std::any_of(of_pair[index].begin(), of_pair[index].end(),
+                                      [](const Finding& finding) { return finding.severity == Severity::Error; });
+    result.pair_fails.push_back(fails);
+    result.failed_pairs += fails ? 1 : 0;
+    result.identical_pairs += pair.is_identical() ? 1 : 0;
+    if (!pair.measured) continue;
+    if (pair.measured->error.nonfinite_changed == 0) sqnr_db[index] = pair.measured->error.sqnr_db();
+    // A mask of -1e38 or a table of indices would drown the weights.
+    if (is_layer_weight(a, *pair.a.tensor)) result.overall.merge(pair.measured->error);
+  }
+  result.worst_first.resize(count);
+  std::iota(result.worst_first.begin(), result.worst_first.end(), 0);
+  std::stable_sort(result.worst_first.begin(), result.worst_first.end(), [&](std::size_t x, std::size_t y) {
+    return result.pair_fails[x] != result.pair_fails[y] ? bool{result.pair_fails[x]} : sqnr_db[x] < sqnr_db[y];
+  });
+  for (const std::size_t index : result.worst_first) {
+    std::move(of_pair[index].begin(), of_pair[index].end(), std::back_inserter(result.findings));
+  }
+}
+
+std::string summary_of(const Diff& diff, const Judgement& result) {
+  const std::string pairs = counted(diff.pairs.size(), "pair");
+  if (result.is_identical) return fmt::format("Identical: {}.", pairs);
+  std::string text =
+      result.passed ? fmt::format("Passed: {}", pairs) : fmt::format("Failed: {} of {}", result.failed_pairs, pairs);
+  if (!result.passed && result.failed_pairs == 0) text = fmt::format("Failed: tensors are lost or unread; {}", pairs);
+  if (result.identical_pairs > 0) text += fmt::format(", {} identical", result.identical_pairs);
+  if (result.overall.changed > 0) text += fmt::format(", SQNR {:.1f} dB overall", result.overall.sqnr_db());
+  if (!diff.only_a.empty()) text += fmt::format(", {} only in A", diff.only_a.size());
+  if (!diff.only_b.empty()) text += fmt::format(", {} only in B", diff.only_b.size());
+  return text + ".";
+}
+
+}  // namespace
+
+Judgement judge(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds) {
+  Judgement result;
+  for (const Which side : {Which::A, Which::B})
+    add_unread(side, side == Which::A ? a : b, compared_tensors(diff, side), result.findings);
+  const bool is_all_paired = diff.only_a.empty() && diff.only_b.empty();
+  if (diff.pairs.empty() && !is_all_paired) {
+    result.passed = false;
+    result.summary = "Failed: the two models have nothing in common.";
+    result.findings.push_back({"nothing-in-common", Severity::Error,
+                               "The two models have nothing in common: no tensor pairs by name, position or content."});
+    return result;
+  }
+  judge_pairs(a, diff, thresholds, result);
+  add_unpaired(a, b, diff, thresholds.unpaired, result.findings);
+  std::stable_sort(result.findings.begin(), result.findings.end(),
+                   [](const Finding& x, const Finding& y) { return x.severity < y.severity; });
+  result.passed = result.findings.empty() || result.findings.front().severity != Severity::Error;
+  result.is_identical = result.passed && is_all_paired && result.identical_pairs == diff.pairs.size();
+  result.summary = summary_of(diff, result);
+  return result;
+}
+
+}  // namespace weighbridge::diff
