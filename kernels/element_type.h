@@ -32,6 +32,10 @@ struct ElementType {
 
   // Writes whole blocks as values of the lane's type. Nothing needs alignment, and nothing is touched past the end.
   void (*decode)(const std::byte* blocks, std::size_t count, void* out);
+  // Writes bytes_for(count) bytes from doubles, or from 64-bit integers where that is the lane. Floats and blocks round
+  // to nearest, and a block type takes whole blocks. False when the type cannot hold some value; null when it is only
+  // ever read.
+  bool (*encode)(const void* values, std::size_t count, std::byte* out) = nullptr;
   // Decodes and adds up in one pass (see moments.h); null where that is not faster than going through a tile.
   void (*sum)(const std::byte* blocks, std::size_t values, Sums& out) = nullptr;
   // Block types only: each value's code or scale.

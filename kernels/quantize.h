@@ -48,6 +48,7 @@ struct Quantizer {
 
 inline constexpr Quantizer kQ4_0Quantizer{.rule = Rule::Q4_0, .lowest = 0, .highest = 15, .half_scales = true};
 inline constexpr Quantizer kQ8_0Quantizer{.rule = Rule::Q8_0, .lowest = -127, .highest = 127, .half_scales = true};
+inline constexpr Quantizer kMxfp4Quantizer{.rule = Rule::Mxfp4, .lowest = -6, .highest = 6, .format = kE2m1Format};
 
 // Each cell has a scale and a term: its zero point, or, where the rule multiplies, the inverse of its scale.
 template <class T>

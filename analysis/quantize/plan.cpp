@@ -13,6 +13,8 @@ double decibels(Exact noise, Exact signal) {
   return noise == 0 ? INFINITY : static_cast<double>(10 * std::log10(signal / noise));
 }
 
+bool anything(std::size_t /*scheme*/, std::size_t /*tensor*/) { return true; }
+
 class Planner {
  public:
   // No scheme may hide an error by turning a value into NaN or infinity, unless all do. With `keeps_nonfinite`, a
@@ -36,12 +38,13 @@ class Planner {
     }
   }
 
-  std::optional<Plan> plan(Job& job, Budget budget) const {
+  std::optional<Plan> plan(Job& job, Budget budget, const Advice& advice) const {
     const bool limits_size = budget.kind == Budget::Kind::MostBytes;
-    const Knapsack by_size = knapsack(true);
+    const Knapsack by_size = knapsack(true, advice);
     // A little under the limit, since the search adds the errors up in another order.
-    const auto schemes = limits_size ? by_size.solve(job, budget.amount)
-                                     : knapsack(false).solve(job, std::pow(10, -budget.amount / 10) * (1 - 1e-6));
+    const auto schemes = limits_size
+                             ? by_size.solve(job, budget.amount)
+                             : knapsack(false, advice).solve(job, std::pow(10, -budget.amount / 10) * (1 - 1e-6));
     const std::optional<Assignment> single = best_single(budget);
     std::optional<Assignment> chosen = schemes ? std::optional(assignment(*schemes)) : single;
     if (!chosen) return std::nullopt;
@@ -50,7 +53,7 @@ class Planner {
   }
 
   [[noreturn]] void refuse(Budget budget) const {
-    const std::vector<FrontierPoint> reach = frontier(knapsack(true));
+    const std::vector<FrontierPoint> reach = frontier(knapsack(true, anything));
     if (budget.kind == Budget::Kind::MostBytes) {
       fail(Failure::BadRequest,
            "no plan fits in {:.0f} bytes: the smallest with these schemes takes {}. Allow more, or add a narrower "
@@ -81,11 +84,15 @@ class Planner {
   }
 
   // Weights are bytes and costs are errors, or the other way round.
-  Knapsack knapsack(bool weighs_bytes) const {
+  Knapsack knapsack(bool weighs_bytes, const Advice& advice) const {
     std::vector<std::vector<Knapsack::Option>> items(tensors_.size());
     for (std::size_t tensor = 0; tensor < items.size(); ++tensor) {
+      bool has_advice = false;
+      for (std::size_t scheme = 0; scheme < outcomes_.size(); ++scheme) {
+        has_advice = has_advice || (allows(scheme, tensor) && advice(scheme, tensor));
+      }
       for (std::uint32_t scheme = 0; scheme < outcomes_.size(); ++scheme) {
-        if (!allows(scheme, tensor)) continue;
+        if (!allows(scheme, tensor) || (has_advice && !advice(scheme, tensor))) continue;
         Knapsack::Option option{static_cast<double>(outcomes_[scheme][tensor].bytes), cost(scheme, tensor), scheme};
         if (!weighs_bytes) std::swap(option.weight, option.cost);
         items[tensor].push_back(option);
@@ -154,12 +161,12 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(Job& job, const OutcomeTable& outcomes, Budget budget, Objective objective) {
+Plan make_plan(Job& job, const OutcomeTable& outcomes, Budget budget, Objective objective, const Advice& advice) {
   const Planner strict(outcomes, objective, true);
-  if (auto plan = strict.plan(job, budget)) return std::move(*plan);
+  if (auto plan = strict.plan(job, budget, advice)) return std::move(*plan);
   if (budget.kind == Budget::Kind::LeastSqnr) strict.refuse(budget);
   const Planner lenient(outcomes, objective, false);
-  if (auto plan = lenient.plan(job, budget)) return std::move(*plan);
+  if (auto plan = lenient.plan(job, budget, anything)) return std::move(*plan);
   lenient.refuse(budget);
 }
 

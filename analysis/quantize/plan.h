@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -41,7 +42,11 @@ struct Plan {
   std::vector<FrontierPoint> frontier;    // From the smallest to the most exact.
 };
 
-// Throws Failure::BadRequest, saying what is within reach, when no choice meets the budget.
-Plan make_plan(Job& job, const OutcomeTable& outcomes, Budget budget, Objective objective);
+// Whether a scheme is fit for a tensor, whatever its error.
+using Advice = std::function<bool(std::size_t scheme, std::size_t tensor)>;
+
+// Follows `advice` unless that misses the budget or loses to a single scheme. Throws Failure::BadRequest, saying what
+// is within reach, when no choice meets the budget.
+Plan make_plan(Job& job, const OutcomeTable& outcomes, Budget budget, Objective objective, const Advice& advice);
 
 }  // namespace weighbridge

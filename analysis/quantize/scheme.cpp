@@ -40,7 +40,7 @@ constexpr SchemeType kTypes[] = {
     {"bfloat16", "bfloat16", 16, 16, floats(Rule::Cast, kBfloat16Format)},
     {"float8_e4m3fn", "float8_e4m3fn", 8, 8, floats(Rule::ScaledFloat, kE4m3Format), kScaleKeys},
     {"float8_e5m2", "float8_e5m2", 8, 8, floats(Rule::ScaledFloat, kE5m2Format), kScaleKeys},
-    {"mxfp4", "float4_e2m1", 4, 4, floats(Rule::Mxfp4, kE2m1Format), {}, 32},
+    {"mxfp4", "float4_e2m1", 4, 4, kMxfp4Quantizer, {}, 32},
     {"nf4", "uint4", 4, 4, {Rule::Nf4, 0, 15}, kGroupKey, 64},
     {"q4_0", "uint4", 4, 4, kQ4_0Quantizer, {}, 32},
     {"q8_0", "int8", 8, 8, kQ8_0Quantizer, {}, 32},
@@ -187,8 +187,7 @@ Grouping Scheme::grouping(const Shape& shape, std::uint64_t count) const {
   if (count == 0) return {};
   // Any cut will do where the scale is fixed, and this one needs no pass for ranges.
   if (!quantizer.has_cells()) return runs_along(count, count, kTileValues);
-  // bitsandbytes cuts the flattened tensor.
-  if (group) return runs_along(count, shape.empty() || quantizer.rule == Rule::Nf4 ? count : shape.back(), *group);
+  if (group) return runs_along(count, groups_rows_of(shape) ? shape.back() : count, *group);
   const auto along = axis_in(shape);
   if (!along || shape[*along] == 1) return {count, count, count};
   std::uint64_t inner = 1;

@@ -25,6 +25,8 @@ struct Scheme {
   std::string_view scale_type() const;
   // The axis with a scale for each index; none in a shape that lacks it, which then has one scale.
   std::optional<std::size_t> axis_in(const Shape& shape) const;
+  // Whether groups lie along the last axis. bitsandbytes cuts the flattened tensor instead.
+  bool groups_rows_of(const Shape& shape) const { return group && !shape.empty() && quantizer.rule != Rule::Nf4; }
   Grouping grouping(const Shape& shape, std::uint64_t count) const;
   // Packed codes, scales and zero points.
   std::uint64_t bytes(const Grouping& grouping) const;

@@ -54,6 +54,20 @@ Budget budget_of(const GivenBudget& given, std::uint64_t values) {
   return {Budget::Kind::MostBytes, std::floor(std::min(bytes, 0x1p53))};
 }
 
+// Biases and gains matter far beyond their share of the error. Where they are next to nothing of the size, the default
+// plan leaves them 8 bits or more.
+Advice advice_for(const Request& request, const Survey& survey) {
+  const auto is_vector = [&survey](std::size_t weight) { return survey.tensor(weight).shape.size() < 2; };
+  std::uint64_t vector_values = 0;
+  for (std::size_t weight = 0; weight < survey.weights(); ++weight) {
+    if (is_vector(weight)) vector_values += survey.tensor(weight).count;
+  }
+  const bool spares_vectors = !request.parameters.has("schemes") && vector_values <= survey.values() / 100;
+  return [&survey, is_vector, spares_vectors](std::size_t scheme, std::size_t weight) {
+    return !spares_vectors || !is_vector(weight) || survey.schemes()[scheme].bits >= 8;
+  };
+}
+
 // The weights that got one scheme.
 struct Share {
   std::size_t weights = 0;
@@ -161,7 +175,7 @@ Response run_plan(const Request& request) {
   OutcomeTable outcomes;
   for (std::size_t scheme = 0; scheme < survey.schemes().size(); ++scheme) outcomes.push_back(survey.outcomes(scheme));
   const Plan plan = make_plan(request.job, outcomes, budget_of(given, survey.values()),
-                              is_by_model ? Objective::Model : Objective::Tensors);
+                              is_by_model ? Objective::Model : Objective::Tensors, advice_for(request, survey));
   return request.wants_text ? text_response(plan_text(request, survey, plan)) : json_response(plan_json(survey, plan));
 }
 

@@ -93,8 +93,10 @@ def fix_point(x, bits, keys):
         return at(0)
     near = bits - np.frexp(largest)[1]
     points = np.clip(np.arange(near - 4, near + 14), bits - 128, 149).tolist()
-    fitting = [point for point in points if np.array_equal(*(v[np.isfinite(x)] for v in at(point)[:2]))]
-    return at(min((point for point in points if point >= max(fitting, default=-999) - 1), key=cost))
+    finite, top = x[np.isfinite(x)].astype(np.float64), 2.0 ** (bits - 1)
+    unclipped = max(p for p in points if -top <= finite.min() * 2.0**p and finite.max() * 2.0**p <= top - 1)
+    # Among equals, the nearest to the finest that clips nothing.
+    return at(min(points, key=lambda point: (cost(point), abs(point - unclipped))))
 
 
 def scaled(x, cells, name, bits, kind):

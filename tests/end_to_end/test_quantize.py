@@ -54,7 +54,7 @@ def test_cells_that_straddle_pieces_of_work(tmp_path):
     schemes = ["int8:axis=0", "uint4:axis=1", "int4:group=48", "nf4"]
     path = write(tmp_path, {"large": tensor})
     together = cli_json("quantize", path, *flags(schemes), "--threads", 3)["results"]
-    for result, scheme in zip(together, schemes):
+    for result, scheme in zip(together, schemes, strict=True):
         assert_as_defined(result["tensors"][0], tensor, scheme)
         assert cli_json("quantize", path, "--scheme", scheme, "--threads", 1)["results"] == [result]
 
