@@ -84,6 +84,9 @@ Token next_token(std::string_view text, std::size_t offset) {
 
 std::vector<RuleText> split_rules(std::string_view file) {
   std::string unix_text(without_byte_order_mark(file));
+  for (std::size_t i = 0; i < unix_text.size(); ++i) {
+    if (unix_text[i] == '\r' && unix_text[i + 1] != '\n') unix_text[i] = '\n';
+  }
   std::erase(unix_text, '\r');
   const std::string_view text = unix_text;
   std::vector<RuleText> rules;

@@ -54,7 +54,8 @@ def tensor(name, array, fields=None):
 def attribute(name, value):
     """A dict gives the fields themselves."""
     if not isinstance(value, dict):
-        value = {{float: 2, int: 3, str: 4, list: 8}[type(value)]: value}
+        number, kind = {float: (2, 1), int: (3, 2), str: (4, 3), list: (8, 7)}[type(value)]
+        value = {number: value, 20: kind}
     return message({1: name, **value})
 
 

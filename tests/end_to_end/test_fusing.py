@@ -209,10 +209,11 @@ last = convolution[features != 3]
 """
 
 
-def test_a_rules_file_reads_the_same_from_windows(tmp_path):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_rules_file_reads_the_same_with_a_mark_and_other_line_ends(tmp_path, line_end):
     (model := tmp_path / "u.xml").write_text(unet())
     (plain := tmp_path / "plain").write_text(RULES)
-    (windows := tmp_path / "windows").write_bytes(RULES.replace("\n", "\r\n").encode("utf-8-sig"))
+    (windows := tmp_path / "windows").write_bytes(RULES.replace("\n", line_end).encode("utf-8-sig"))
     rules = cli_json("graph", model, "--fuse", plain, status=1)["rules"]
     assert [rule["result"] for rule in rules] == ["Success", "Success", "OutOfScope", "Failure", "Failure"]
     assert (rules[0]["fusions"], rules[4]["line"], rules[4]["column"]) == (4, 8, 29)
