@@ -174,8 +174,9 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& in
     return true;
   };
   if (parameter.kind == Kind::Flag) {
-    command.add_flag_callback(
+    CLI::Option* option = command.add_flag_callback(
         flag, [keep] { keep({}); }, help);
+    if (parameter.name == "fail") option->group("");  // Hidden: the exit status always tells.
     return;
   }
   CLI::Option* option = command.add_option(flag, CLI::callback_t(keep), help);

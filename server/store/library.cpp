@@ -81,15 +81,24 @@ std::shared_ptr<Library::Slot> Library::slot_of(const Digest& id) {
   return slots_.emplace_front(new Slot{id});
 }
 
+void Library::fill(Slot& slot, MappedModel model, std::optional<FileStamp> manifest) {
+  slot.model = std::move(model);
+  slot.manifest = manifest;
+  std::list<std::shared_ptr<Slot>> evicted;
+  const std::lock_guard lock(slots_mutex_);
+  slot.files = slot.model.backing->sources().size();
+  std::size_t files = 0;
+  const auto is_over = [&](const auto& open) { return (files += open->files) > kMaxMappedFiles; };
+  evicted.splice(evicted.end(), slots_, std::find_if(slots_.begin(), slots_.end(), is_over), slots_.end());
+}
+
 MappedModel Library::open(std::string_view id) {
   if (std::optional<MappedModel> local = find_in_place(id)) return *local;
   const auto [digest, stamp] = find_stored(id);
   const std::shared_ptr<Slot> slot = slot_of(digest);
   const std::lock_guard lock(slot->mutex);
   if (slot->manifest != stamp || !slot->model.backing->is_current()) {
-    slot->manifest.reset();
-    slot->model = load(digest);
-    slot->manifest = stamp;
+    fill(*slot, load(digest), stamp);
   }
   return slot->model;
 }
@@ -153,8 +162,7 @@ void Library::adopt(const Digest& id, MappedModel model) {
   const std::optional<FileStamp> stamp = stamp_of(store_.manifest_path(id));
   const std::shared_ptr<Slot> slot = slot_of(id);
   const std::lock_guard lock(slot->mutex);
-  slot->model = std::move(model);
-  slot->manifest = stamp;
+  fill(*slot, std::move(model), stamp);
 }
 
 void Library::remove(std::string_view id) {

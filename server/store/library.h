@@ -16,6 +16,9 @@ namespace weighbridge {
 // in place.
 class Library {
  public:
+  // Of one model, and of all open ones together: Linux gives a process 65,530 mappings by default.
+  static constexpr std::size_t kMaxMappedFiles = 20'000;
+
   // Throws when one of the files to serve in place is no model.
   Library(Store& store, const ServeOptions& options);
 
@@ -44,6 +47,7 @@ class Library {
     std::mutex mutex{};  // Held while the model is decoded, so that a crowd decodes it once.
     std::optional<FileStamp> manifest{};
     MappedModel model{};
+    std::size_t files = 0;  // Under slots_mutex_.
   };
   struct Local {
     std::string path;
@@ -53,6 +57,7 @@ class Library {
   std::optional<MappedModel> find_in_place(std::string_view id);
   std::pair<Digest, FileStamp> find_stored(std::string_view id);
   std::shared_ptr<Slot> slot_of(const Digest& id);
+  void fill(Slot& slot, MappedModel model, std::optional<FileStamp> manifest);
   MappedModel load(const Digest& id) const;
 
   Store& store_;

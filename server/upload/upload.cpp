@@ -37,6 +37,10 @@ Value::Map choices_in(const Parameters& parameters) {
 void add_file(const Services& services, Upload& upload, StoredFile file, std::string path) {
   const std::uint64_t limit = services.options.read.limits.parts;
   if (upload.paths.size() >= limit) fail(Failure::OverLimit, "a model may have at most {} files (--max-parts)", limit);
+  if (upload.paths.size() >= Library::kMaxMappedFiles) {
+    fail(Failure::OverLimit, "an upload may have at most {} files: send them as one zip or tar archive",
+         Library::kMaxMappedFiles);
+  }
   upload.manifest.files.push_back(std::move(file));
   upload.paths.push_back(std::move(path));
 }

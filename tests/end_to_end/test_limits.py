@@ -52,6 +52,13 @@ def test_limits_of_a_model(tmp_path):
         assert_problem(upload_files(server, {name: model(1) for name in "abc"}), 413, "--max-parts")
 
 
+def test_more_files_than_can_be_mapped(server):
+    blob = sha256(b"filler")
+    server.request("PUT", f"/v1/blobs/{blob}", b"filler")
+    files = {f"{number}.txt": blob for number in range(20_001)}
+    assert_problem(server.request("POST", "/v1/models", {"files": files}), 413, "archive")
+
+
 def test_silent_and_trickling_clients_are_ended(tmp_path):
     with Server(tmp_path, "--timeout-seconds", 1) as server:
         upload = head("PUT", "/v1/upload/m", "Content-Length: 100000")
