@@ -12,6 +12,7 @@ add_subdirectory(decoders)
 add_subdirectory(analysis)
 add_subdirectory(api)
 add_subdirectory(server)
+include(cmake/packaging.cmake)
 
 if(WEIGHBRIDGE_TESTS)
   enable_testing()
