@@ -15,6 +15,7 @@ namespace {
 constexpr std::uint64_t kShortestRun = 512;       // Longer runs of one channel are measured one by one.
 constexpr std::uint64_t kStripColumns = 1 << 14;  // Their running sums fit the second-level cache.
 constexpr std::uint64_t kStripValues = 1 << 23;   // Tall, since every column of every strip is merged.
+constexpr std::uint64_t kTallestWideStrip = 4096;
 constexpr std::uint64_t kFewestRows = 32;
 
 // The array as [outer, channels, inner].
@@ -49,12 +50,12 @@ Runs measure_runs(const View& view, std::uint64_t run, std::uint64_t first, std:
   with_float_type(view, [&]<class T>(T) {
     TileReader<T> reader(view, first, count);
     each_run([&](std::uint64_t length) {
-      Moments moments;
-      while (moments.count() < length) {
-        const std::span<const T> tile = reader.next(std::min<std::uint64_t>(kTileValues, length - moments.count()));
-        moments.merge(measure(tile.data(), tile.size()));
+      Measurement measurement;
+      for (std::uint64_t done = 0; done < length; done += kTileValues) {
+        const std::span<const T> tile = reader.next(std::min<std::uint64_t>(kTileValues, length - done));
+        measurement.add(tile.data(), tile.size());
       }
-      return moments;
+      return measurement.result();
     });
   });
   return runs;
@@ -90,7 +91,7 @@ std::vector<Moments> measure_transposed(const ViewPtr& values, const Strip& stri
 std::vector<Moments> measure_columns(const ViewPtr& values, const Strip& strip) {
   constexpr std::size_t kColumns = ColumnSums::kColumns;
   std::vector<ColumnSums> sums(divide_up(strip.columns, kColumns));
-  alignas(64) float rows[ColumnSums::kRows][kColumns] = {};
+  alignas(64) float rows[ColumnSums::kRows][ColumnSums::kRowStride] = {};
   for (std::uint64_t row = 0; row < strip.rows; row += ColumnSums::kRows) {
     for (std::size_t column = 0; column < strip.columns; column += kColumns) {
       const std::size_t columns = std::min(kColumns, strip.columns - column);
@@ -125,8 +126,9 @@ void measure_by_columns(Job& job, const Layout& layout, std::vector<Moments>& ch
   const std::uint64_t joined = std::clamp<std::uint64_t>(ColumnSums::kColumns / narrow, 1, layout.outer / kFewestRows);
   const std::uint64_t width = narrow * joined;
   const std::uint64_t rows = layout.outer / joined / ColumnSums::kRows * ColumnSums::kRows;
-  const std::uint64_t strip_rows =
-      kStripValues / std::min(width, kStripColumns) / ColumnSums::kRows * ColumnSums::kRows;
+  const std::uint64_t tall =
+      std::max(kStripValues / std::min(width, kStripColumns), std::min(rows / 4, kTallestWideStrip));
+  const std::uint64_t strip_rows = tall / ColumnSums::kRows * ColumnSums::kRows;
   std::vector<Strip> strips;
   const auto add_strips = [&](std::uint64_t across, std::uint64_t first_row, std::uint64_t height) {
     for (std::uint64_t column = 0; height > 0 && column < across; column += kStripColumns) {

@@ -1,18 +1,51 @@
 #include "analysis/statistics.h"
 
-#include "analysis/reader.h"
+#include <cmath>
+
+#include "analysis/reading/nodes.h"
 #include "analysis/task_graph.h"
 
 namespace weighbridge {
 namespace {
 
-Moments measure_integers(const View& view, std::uint64_t first, std::uint64_t count) {
-  const ElementType& type = element_type(view.lane == Lane::Int64 ? "int64" : "uint64");
-  Moments moments;
-  for_each_tile<std::int64_t>(view, first, count, [&](std::span<const std::int64_t> tile, std::uint64_t) {
-    moments.merge(measure(type, std::as_bytes(tile).data(), tile.size()));
+constexpr std::uint64_t kShortestByteRun = 512;
+
+template <class T>
+void add_tiles(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
+  for_each_tile<T>(view, first, count, [&](std::span<const T> tile, std::uint64_t) {
+    if constexpr (std::is_integral_v<T>) {
+      measurement.add(element_type(view.lane == Lane::Int64 ? "int64" : "uint64"), std::as_bytes(tile).data(),
+                      tile.size());
+    } else {
+      measurement.add(tile.data(), tile.size());
+    }
   });
-  return moments;
+}
+
+// One-byte codes with a scale for each long run are summed as integers, and only the sums are scaled.
+bool add_scaled_bytes(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
+  const auto* node = view.as<View::Affine>();
+  const auto* stored = node != nullptr && view.lane == Lane::Float32 ? node->codes->as<View::Packed>() : nullptr;
+  if (stored == nullptr || (stored->type->name != "int8" && stored->type->name != "uint8")) return false;
+  const std::uint64_t run = scale_run_length(*node).value_or(0);
+  if (run < kShortestByteRun) return false;
+  const float lowest_code = stored->type->family == Family::Signed ? -128 : 0;
+  for (const std::uint64_t end = first + count; first < end;) {
+    const std::uint64_t length = std::min(end - first, run - first % run);
+    float scale = 0;
+    float zero = 0;
+    read_values(*node->scale, first, 1, &scale);
+    if (node->zero) read_values(*node->zero, first, 1, &zero);
+    const bool is_zero_a_code = zero >= lowest_code && zero <= lowest_code + 255 && zero == std::floor(zero);
+    if (is_zero_a_code && std::abs(scale) > 0x1p-100F && std::abs(scale) < 0x1p100F) {
+      measurement.add_scaled_bytes(*stored->type, stored->bytes.data() + first, length, scale,
+                                   static_cast<std::int32_t>(zero));
+    } else {
+      add_tiles<float>(view, first, length, measurement);
+    }
+    first += length;
+  }
+  return true;
 }
 
 // The values that have to be read. The rest of a sparse tensor is zeros, which are only counted.
@@ -62,17 +95,16 @@ std::uint64_t parameter_count(const Model& model) {
 }
 
 Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count) {
+  Measurement measurement;
   const auto* node = view.as<View::Packed>();
   if (node != nullptr && node->order == std::endian::little && first % node->type->block_values == 0) {
-    return measure(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
+    measurement.add(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
+  } else if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) {
+    add_tiles<std::int64_t>(view, first, count, measurement);
+  } else if (!add_scaled_bytes(view, first, count, measurement)) {
+    with_float_type(view, [&]<class T>(T) { add_tiles<T>(view, first, count, measurement); });
   }
-  if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) return measure_integers(view, first, count);
-  return with_float_type(view, [&]<class T>(T) {
-    Moments moments;
-    for_each_tile<T>(view, first, count,
-                     [&](std::span<const T> tile, std::uint64_t) { moments.merge(measure(tile.data(), tile.size())); });
-    return moments;
-  });
+  return measurement.result();
 }
 
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {

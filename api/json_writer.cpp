@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 #include <utf8cpp/utf8/core.h>
 
@@ -16,16 +15,33 @@ namespace {
 // JavaScript, and so most readers of JSON, rounds larger integers.
 constexpr std::int64_t kLargestSafeInteger = std::int64_t{1} << 53;
 
+// The library writes straight into the string that is handed out.
+struct StringStream {
+  using Ch = char;
+  std::string text;
+
+  void Put(char letter) { text.push_back(letter); }
+  void Flush() {}
+};
+
+// Without a branch for each letter, so that it is vectorized.
+bool needs_no_escape(std::string_view text) {
+  bool is_plain = true;
+  for (const char letter : text)
+    is_plain &= (static_cast<signed char>(letter) >= 0x20) & (letter != '"') & (letter != '\\');
+  return is_plain;
+}
+
 }  // namespace
 
 struct JsonWriter::State {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer<rapidjson::StringBuffer> writer{buffer};
+  StringStream buffer;
+  rapidjson::Writer<StringStream> writer{buffer};
 
   // The library's raw output goes character by character; this places the comma and then copies.
   void append(std::string_view json) {
-    writer.RawValue("", 0, rapidjson::kNumberType);
-    std::copy(json.begin(), json.end(), buffer.Push(json.size()));
+    writer.RawValue("", 0, rapidjson::kStringType);
+    buffer.text.append(json);
   }
 
   template <class T>
@@ -78,7 +94,8 @@ JsonWriter& JsonWriter::value(bool flag) {
 
 JsonWriter& JsonWriter::value(std::int64_t number) {
   if (number > kLargestSafeInteger || number < -kLargestSafeInteger) return value(std::to_string(number));
-  state_->writer.Int64(number);
+  char digits[24];
+  state_->append({digits, std::to_chars(digits, digits + sizeof digits, number).ptr});
   return *this;
 }
 
@@ -97,9 +114,13 @@ JsonWriter& JsonWriter::value(double number) {
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  const bool is_ascii = std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
-  if (!is_ascii && !utf8::is_valid(text.begin(), text.end())) return value(valid_utf8(text));
-  state_->writer.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
+  if (needs_no_escape(text)) {
+    state_->writer.RawValue("\"", 1, rapidjson::kStringType);
+    state_->buffer.text.append(text).push_back('"');
+    return *this;
+  }
+  if (!utf8::is_valid(text.begin(), text.end())) return value(valid_utf8(text));
+  state_->writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
   return *this;
 }
 
@@ -126,7 +147,17 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
   return *this;
 }
 
-std::string JsonWriter::take() { return {state_->buffer.GetString(), state_->buffer.GetSize()}; }
+JsonWriter& JsonWriter::joined(const std::vector<std::string>& arrays) {
+  constexpr std::size_t kRoomToFinish = 4096;
+  std::size_t size = state_->buffer.text.size() + kRoomToFinish;
+  for (const std::string& array : arrays) size += array.size();
+  state_->buffer.text.reserve(size);
+  begin_array();
+  for (const std::string& array : arrays) raw(std::string_view(array).substr(1, array.size() - 2));
+  return end_array();
+}
+
+std::string JsonWriter::take() { return std::move(state_->buffer.text); }
 
 std::string to_json(const Value& value) { return JsonWriter().value(value).take(); }
 

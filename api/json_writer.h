@@ -52,6 +52,8 @@ class JsonWriter {
   }
   // One or more finished values, separated by commas.
   JsonWriter& raw(std::string_view json);
+  // One array of the items of these finished arrays, none of which is empty.
+  JsonWriter& joined(const std::vector<std::string>& arrays);
 
   template <class T>
   JsonWriter& field(std::string_view name, const T& content) {

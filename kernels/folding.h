@@ -22,7 +22,8 @@ struct FoldKernels {
 // Running statistics of up to kColumns columns of a matrix. `sum` and `squares` are of value - pivot.
 struct ColumnSums {
   static constexpr std::size_t kColumns = 512;
-  static constexpr std::size_t kRows = 8;  // Added at a time.
+  static constexpr std::size_t kRowStride = kColumns + 16;  // Keeps a column out of one cache set.
+  static constexpr std::size_t kRows = 16;                  // Added at a time.
 
   alignas(64) double sum[kColumns];
   alignas(64) double squares[kColumns];
@@ -33,7 +34,7 @@ struct ColumnSums {
 };
 
 struct ColumnKernels {
-  // Adds kRows rows, which lie kColumns apart and are readable to their ends. Like the quick sums of moments.h, this
+  // Adds kRows rows, which lie kRowStride apart and are readable to their ends. Like the quick sums of moments.h, this
   // is accurate only for finite values well inside float32's range.
   void (*add_rows)(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums);
 };

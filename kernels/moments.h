@@ -50,19 +50,61 @@ struct Sums {
   std::uint32_t zeros;
   std::uint32_t nan;
   std::uint32_t inf;
+  std::int32_t zero_code;  // Given to the sum of a one-byte integer type: the code to count in `zeros`.
 };
 
-// ElementType::sum takes a multiple of kMaxBlockValues, and at most this many values.
-inline constexpr std::size_t kMaxSummedValues = 8192;
+// ElementType::sum takes whole blocks, a multiple of kSummedStep values, and at most kMaxSummedValues.
+inline constexpr std::size_t kSummedStep = 64;
+inline constexpr std::size_t kMaxSummedValues = 16384;
 
-// The careful passes: right for any values. Each takes at most kMaxSummedValues.
+// Each takes at most kMaxSummedValues.
 struct MomentKernels {
+  // The quick pass over float32 values, about the pivot that `out` comes with. It takes a multiple of kSummedStep.
+  void (*sum_about)(const std::byte* floats, std::size_t count, Sums& out);
+  // The careful passes: right for any values.
   void (*sum_floats)(const float* values, std::size_t count, Sums& out);
   void (*sum_doubles)(const double* values, std::size_t count, Sums& out);
   void (*sum_integers)(const std::int64_t* values, std::size_t count, bool is_signed, Sums& out);
 };
 
-// The moments of `count` stored little-endian values that start at a block. Nothing is read past bytes_for(count).
+// Gathers the moments of values that come run by run. Each run is summed quickly in float32, about a pivot near the
+// mean so far, and summed again with care if that cannot have been accurate.
+class Measurement {
+ public:
+  // Stored little-endian values that start at a block. Nothing is read past bytes_for(count).
+  void add(const ElementType& type, const std::byte* blocks, std::size_t count);
+  void add(const float* values, std::size_t count);
+  void add(const double* values, std::size_t count);
+  // (code - zero) * scale, for codes of int8 or uint8, and a scale that keeps them normal float32 values.
+  void add_scaled_bytes(const ElementType& type, const std::byte* codes, std::size_t count, float scale,
+                        std::int32_t zero);
+
+  Moments result();
+
+ private:
+  // Sums about `pivot_` that have been accepted.
+  struct Quick {
+    double sum = 0;
+    double squares = 0;
+    float min = std::numeric_limits<float>::infinity();
+    float max = -std::numeric_limits<float>::infinity();
+    std::uint64_t count = 0;
+    std::uint64_t zeros = 0;
+
+    void add(const Quick& other);
+  };
+
+  void add_tile(const ElementType& type, const std::byte* blocks, std::size_t count);
+  bool accept(const Sums& sums, std::size_t count, const float* rest, std::size_t rest_count);
+  void add_carefully(const float* values, std::size_t count);
+
+  Moments settled_;
+  Quick quick_;
+  float pivot_ = 0;
+  bool is_quick_worth_trying_ = true;  // What one run is like, the next usually is too.
+};
+
+// The same for one run.
 Moments measure(const ElementType& type, const std::byte* blocks, std::size_t count);
 Moments measure(const float* values, std::size_t count);
 Moments measure(const double* values, std::size_t count);

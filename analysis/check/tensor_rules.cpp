@@ -174,9 +174,10 @@ class TensorRules {
         stored->bytes.size() != stored->type->bytes_for(tensor_.count))
       return;
     // Small weights round to the code 0, but a block type's scale is never zero while any of its weights is not.
-    const bool rounds_to_zero = stored->type->family != Family::Block && stored->type->bits_per_value() <= 8;
-    const double shortest = rounds_to_zero || stored->type->is_integer() ? policy_.thresholds.quantized_zero_run_bytes
-                                                                         : policy_.thresholds.zero_run_bytes;
+    const bool is_narrow = stored->type->family != Family::Block && stored->type->bits_per_value() <= 8;
+    const bool rounds_to_zero = is_narrow || stored->type->is_integer() || tensor_.role == Role::Codes;
+    const double shortest =
+        rounds_to_zero ? policy_.thresholds.quantized_zero_run_bytes : policy_.thresholds.zero_run_bytes;
     std::vector<ByteRun> runs =
         find_zero_runs(stored->bytes, static_cast<std::uint64_t>(std::clamp(shortest, 16.0, 1e18)));
     if (purpose_ == Purpose::Embedding)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "analysis/reader.h"
 
 namespace weighbridge {
@@ -11,6 +13,9 @@ template <class T>
 void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t count, T* out);
 template <class T>
 void read_affine(const View::Affine& node, std::uint64_t first, std::size_t count, T* out);
+
+// The length of the runs that share a scale and a zero point, if the view is made of nothing else.
+std::optional<std::uint64_t> scale_run_length(const View::Affine& node);
 
 // How many values of a strided view to read at once so that each cache line of its base is fetched only once.
 std::size_t band_values(const View::Strided& node);

@@ -73,14 +73,14 @@ void read_runs(const View& view, std::uint64_t block, std::uint64_t first, std::
   std::fill_n(out + 1, count - 1, out[0]);
 }
 
-std::optional<std::uint64_t> common_run_length(const View::Affine& node) {
+}  // namespace
+
+std::optional<std::uint64_t> scale_run_length(const View::Affine& node) {
   const auto scale = run_length(*node.scale);
   const auto zero = node.zero ? run_length(*node.zero) : scale;
   if (!scale || !zero || (scale != zero && std::max(*scale, *zero) != node.codes->count)) return std::nullopt;
   return std::min(*scale, *zero);
 }
-
-}  // namespace
 
 template <class T>
 void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t count, T* out) {
@@ -104,7 +104,7 @@ void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t 
 template <class T>
 void read_affine(const View::Affine& node, std::uint64_t first, std::size_t count, T* out) {
   const auto& tile = kernels<TileKernels<T>>();
-  const std::uint64_t block = common_run_length(node).value_or(0);
+  const std::uint64_t block = scale_run_length(node).value_or(0);
   read_values(*node.codes, first, count, out);
   in_tiles(count, [&](std::size_t done, std::size_t length) {
     alignas(64) T scales[kTileValues];

@@ -98,9 +98,7 @@ void write_tensors(JsonWriter& json, const Request& request, const std::vector<s
     }
     arrays[task] = part.end_array().take();
   });
-  json.begin_array();
-  for (const std::string& array : arrays) json.raw(std::string_view(array).substr(1, array.size() - 2));
-  json.end_array();
+  json.joined(arrays);
 }
 
 }  // namespace weighbridge

@@ -99,8 +99,8 @@ template <class Codec>
   }
 }
 
-// The quick pass: float32 sums about zero, which measure() accepts only where they are accurate.
-template <class Codec>
+// The quick pass: float32 sums about zero or `out.pivot`, which Measurement accepts only where they are accurate.
+template <class Codec, bool kHasPivot = false>
 [[gnu::flatten]] void sum_blocks(const std::byte* blocks, std::size_t values, Sums& out) {
   static_assert(Codec::kSlack == 0);
   // A float32 lane adds up 32 terms at most, which keeps the worst error of the mean under 1e-6.
@@ -108,6 +108,7 @@ template <class Codec>
   const auto* step = reinterpret_cast<const Byte*>(blocks);
   Floats lowest(std::numeric_limits<float>::infinity());
   Floats highest(-std::numeric_limits<float>::infinity());
+  const Floats pivot(static_cast<float>(out.pivot));
   Doubles sum(0.0);
   Doubles squares(0.0);
   Ints zeros(0);
@@ -120,9 +121,11 @@ template <class Codec>
       for_each_pair<Codec>(step, [&](const Lanes& first, const Lanes& second) {
         const Floats a = first.value;
         const Floats b = second.value;
-        run_sum += a + b;
-        squares_a = multiply_add(a, a, squares_a);
-        squares_b = multiply_add(b, b, squares_b);
+        const Floats from_a = kHasPivot ? a - pivot : a;
+        const Floats from_b = kHasPivot ? b - pivot : b;
+        run_sum += from_a + from_b;
+        squares_a = multiply_add(from_a, from_a, squares_a);
+        squares_b = multiply_add(from_b, from_b, squares_b);
         lowest = xsimd::min(lowest, xsimd::min(a, b));
         highest = xsimd::max(highest, xsimd::max(a, b));
         zeros = count_where(count_where(zeros, a == Floats(0.0F)), b == Floats(0.0F));

@@ -23,25 +23,30 @@ void add_up(const T* __restrict values, std::size_t count, double weight, double
 [[gnu::flatten]] void add_rows(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums) {
   constexpr std::size_t kRows = ColumnSums::kRows;
   for (std::size_t column = 0; column < columns; column += kLanes) {
-    const auto at = [&](std::size_t row) { return load<float>(rows + row * ColumnSums::kColumns + column); };
+    const auto at = [&](std::size_t row) { return load<float>(rows + row * ColumnSums::kRowStride + column); };
     Floats lowest = is_first ? at(0) : load<float>(sums.min + column);
     Floats highest = is_first ? at(0) : load<float>(sums.max + column);
     Ints zeros = is_first ? Ints(0) : load<std::int32_t>(sums.zeros + column);
+    // Two rows at a time, so that the chains of additions are half as long.
     Floats centre(0.0F);
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < kRows; ++row) {
-      centre += at(row);
-      lowest = xsimd::min(lowest, at(row));
-      highest = xsimd::max(highest, at(row));
-      zeros = count_where(zeros, at(row) == Floats(0.0F));
+    for (std::size_t row = 0; row < kRows; row += 2) {
+      const Floats a = at(row);
+      const Floats b = at(row + 1);
+      centre += a + b;
+      lowest = xsimd::min(lowest, xsimd::min(a, b));
+      highest = xsimd::max(highest, xsimd::max(a, b));
+      zeros = count_where(count_where(zeros, a == Floats(0.0F)), b == Floats(0.0F));
     }
     centre *= Floats(1.0F / kRows);
     Floats sum(0.0F);
     Floats squares(0.0F);
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < kRows; ++row) {
-      sum += at(row) - centre;
-      squares = multiply_add(at(row) - centre, at(row) - centre, squares);
+    for (std::size_t row = 0; row < kRows; row += 2) {
+      const Floats a = at(row) - centre;
+      const Floats b = at(row + 1) - centre;
+      sum += a + b;
+      squares += multiply_add(a, a, b * b);
     }
     const Floats pivot = is_first ? centre : load<float>(sums.pivot + column);
     store(pivot, sums.pivot + column);

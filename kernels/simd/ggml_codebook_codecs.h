@@ -98,7 +98,7 @@ struct Iq3S : GgmlBlock<256, 110> {
 
 // An iq1 value is -1, 0 or 1, moved by an eighth either way. In eighths, plus 9, it is a byte.
 inline std::uint64_t iq1_row(unsigned index, bool is_lowered) {
-  return kIq1sRows[index] * 8 + (is_lowered ? 0 : 2 * kEachByte);
+  return kIq1sRows[index] * 8 + (2 * kEachByte & (std::uint64_t{is_lowered} - 1));
 }
 inline Lanes iq1_lanes(Ints eighths, Floats d, unsigned factor) {
   return centred(eighths - Ints(9), 0, times(d, static_cast<int>(1 + 2 * factor)) * Floats(0.125F));

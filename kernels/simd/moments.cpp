@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/plain_codecs.h"
 
 namespace weighbridge {
 namespace {
@@ -110,7 +110,8 @@ template <class T>
 
 template <>
 const MomentKernels& built_for<MomentKernels, kIsa>() {
-  static constexpr MomentKernels kTable{sum_carefully<float>, sum_carefully<double>, sum_integers};
+  static constexpr MomentKernels kTable{sum_blocks<Plain<32, as_float32>, true>, sum_carefully<float>,
+                                        sum_carefully<double>, sum_integers};
   return kTable;
 }
 

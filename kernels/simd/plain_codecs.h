@@ -152,6 +152,7 @@ void sum_bytes(const std::byte* blocks, std::size_t values, Sums& out) {
   const auto* in = reinterpret_cast<const Byte*>(blocks);
   Batch<Code> lowest(std::numeric_limits<Code>::max());
   Batch<Code> highest(std::numeric_limits<Code>::min());
+  const Ints zero_codes = bits_as<std::int32_t>(Batch<Code>(static_cast<Code>(out.zero_code)));
   Ints sum(0);
   Ints squares(0);
   Ints zeros(0);
@@ -170,7 +171,7 @@ void sum_bytes(const std::byte* blocks, std::size_t values, Sums& out) {
       squares += add_pair_products(even, even) + add_pair_products(odd, odd);
       lowest = xsimd::min(lowest, codes);
       highest = xsimd::max(highest, codes);
-      run_zeros = count_zero_bytes(run_zeros, bits_as<std::int32_t>(codes));
+      run_zeros = count_zero_bytes(run_zeros, bits_as<std::int32_t>(codes) ^ zero_codes);
     }
     const Shorts counts = bits_as<std::int16_t>(run_zeros);
     sum += add_pair_products(run_sum, Shorts(1));

@@ -1,7 +1,7 @@
 // Most of these are plain loops, which the compiler vectorizes for the instruction set at hand.
 #include "kernels/tile.h"
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/codec.h"
 
 namespace weighbridge {
 namespace {
@@ -108,10 +108,22 @@ template <class T>
 }
 
 template <std::size_t kWidth>
-void reverse_each(const std::byte* __restrict in, std::size_t count, std::byte* __restrict out) {
-  for (std::size_t i = 0; i < count * kWidth; i += kWidth) {
-    for (std::size_t k = 0; k < kWidth; ++k) out[i + k] = in[i + kWidth - 1 - k];
+struct Reversal {
+  Byte bytes[sizeof(Floats)]{};
+  constexpr Reversal() {
+    for (std::size_t k = 0; k < sizeof bytes; ++k) bytes[k] = k % 16 ^ (kWidth - 1);
   }
+};
+
+template <std::size_t kWidth>
+void reverse_each(const std::byte* in, std::size_t count, std::byte* out) {
+  static constexpr Reversal<kWidth> kReversal;
+  std::size_t i = 0;
+  for (; i + sizeof(Floats) <= count * kWidth; i += sizeof(Floats)) {
+    prefetch_after<1>(reinterpret_cast<const Byte*>(in + i));
+    store(shuffle_bytes(load<float>(in + i), kReversal.bytes), out + i);
+  }
+  for (; i < count * kWidth; ++i) out[i] = in[i ^ (kWidth - 1)];
 }
 
 void swap_bytes(const std::byte* in, std::size_t count, std::size_t width, std::byte* out) {
