@@ -3,7 +3,7 @@ import { askForToken, authorization } from "./token";
 const FIRST_POLL_MS = 10;
 const SLOWEST_POLL_MS = 400;
 
-export type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | string[] | number | boolean | undefined>;
 
 export interface Call {
   url: string;
@@ -21,7 +21,9 @@ export interface Watcher {
 export const UNREACHABLE = "The server did not answer. Check that it is still running.";
 
 export function withQuery(path: string, query: Query = {}): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const given = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value] as const))
+    .filter(([, value]) => value !== undefined && value !== "");
   // Colons and commas are left as they are, so that a slice can be read in the address bar.
   const encode = (value: unknown) => encodeURIComponent(String(value)).replace(/%3A|%2C/g, decodeURIComponent);
   return given.length ? `${path}?${given.map(([name, value]) => `${name}=${encode(value)}`).join("&")}` : path;

@@ -47,14 +47,15 @@ interface HeatmapCardProps {
   /** Magnitudes that the darkest colours may stand for, the default first. Without one it is the largest in view. */
   ranges: { name: string; text: string; range?: number }[];
   tools?: ComponentChildren;
+  children?: ComponentChildren;
 }
 
-export function HeatmapCard({ title, url, query = {}, shape, ranges, tools }: HeatmapCardProps) {
+export function HeatmapCard({ title, url, query = {}, shape, ranges, tools, children }: HeatmapCardProps) {
   const slice = useSlice(shape);
   const matrix = matrixOf(shape, slice);
   const [reduce, setReduce] = useQuery("reduce", "absmax");
   const [colours, setColours] = useQuery("colours", ranges[0]?.name);
-  const range = ranges.find(({ name }) => name === colours)?.range;
+  const { name: shown = "", range } = ranges.find(({ name }) => name === colours) ?? ranges[0] ?? {};
   const reductions: [string, string][] = [
     ["absmax", "Pixel: largest value"],
     ["mean", "Pixel: mean"],
@@ -69,7 +70,7 @@ export function HeatmapCard({ title, url, query = {}, shape, ranges, tools }: He
           <Select label="What a pixel shows" value={reduce} options={reductions} onChange={setReduce} />
           <Select
             label="Colour range"
-            value={colours}
+            value={shown}
             options={ranges.map(({ name, text }) => [name, `Colours: ${text}`])}
             onChange={setColours}
           />
@@ -77,6 +78,7 @@ export function HeatmapCard({ title, url, query = {}, shape, ranges, tools }: He
         </>
       }
     >
+      {children}
       {matrix.rows * matrix.columns > 0 ? (
         <Heatmap source={{ url, query, matrix }} colouring={{ reduce, range }} />
       ) : (

@@ -1,14 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { curlLine, download, modelUrl, type Query, withQuery } from "../api/client";
-import type { Distribution, Statistics, Tensor, TensorList } from "../api/types";
+import type { Distribution, Statistics, Tensor } from "../api/types";
 import { useRequest } from "../api/use_request";
 import { HeatmapCard, useSlice } from "../heatmap/heatmap_card";
 import { sliceText } from "../heatmap/matrix";
-import { modelLink, tensorLink, useQuery } from "../route";
+import { modelLink, useQuery } from "../route";
 import { Card, CommandLine, Facts, type Figure, Figures, Segments } from "../ui/controls";
 import { byteSize, counted, exact, grouped, jsonText, percent, shapeText, short, toNumber } from "../ui/format";
 import { useAction, useTitle } from "../ui/hooks";
 import { Await, Empty, Failure } from "../ui/states";
+import { TensorName } from "../ui/tensor_name";
 import type { ViewProps } from "../view";
 import { ChannelsChart } from "./channels_chart";
 import { Histogram } from "./histogram";
@@ -32,11 +33,6 @@ function colourRanges({ histogram, quantiles }: Distribution) {
     { name: "full", text: "full range", range: largest(Number(histogram.min), Number(histogram.max)) },
     { name: "view", text: "what is in view" },
   ];
-}
-
-function TensorName({ id, index }: { id: string; index: number }) {
-  const list = useRequest<TensorList>({ url: modelUrl(id, "/tensors", { offset: index, limit: 1 }) });
-  return <a href={tensorLink(id, index)}>{list.value?.tensors[0]?.name ?? `#${index}`}</a>;
 }
 
 function Details({ id, tensor }: { id: string; tensor: Tensor }) {
@@ -109,7 +105,7 @@ function Heading({ id, tensor, children }: { id: string; tensor: Tensor; childre
       <h1>{tensor.name}</h1>
       <b class="badge">{tensor.dtype}</b>
       <span class="note">
-        {shapeText(tensor.shape)} · {counted(tensor.count, "value")} · {byteSize(tensor.bytes)}
+        {tensor.shape.length !== 1 && `${shapeText(tensor.shape)} · `}{counted(tensor.count, "value")} · {byteSize(tensor.bytes)}
       </span>
       <div class="tools">{children}</div>
     </div>

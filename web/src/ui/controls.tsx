@@ -1,5 +1,5 @@
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import type { ComponentChildren, TargetedSubmitEvent } from "preact";
+import { useId, useState } from "preact/hooks";
 
 interface CardProps {
   title: string;
@@ -64,6 +64,32 @@ export function Search({ label, value, onChange }: Omit<ChoiceProps, "options">)
       value={value}
       onInput={(event) => onChange(event.currentTarget.value)}
     />
+  );
+}
+
+interface EntryProps extends Omit<ChoiceProps, "options"> {
+  placeholder: string;
+  /** The text of its button. */
+  action: string;
+  lines?: number;
+  suggestions?: string[];
+}
+
+/** Text that costs too much to act on at every key, so it waits for Enter or its button. */
+export function Entry({ label, value, onChange, placeholder, action, lines, suggestions }: EntryProps) {
+  const list = useId();
+  const field = { name: "text", "aria-label": label, placeholder, defaultValue: value, spellcheck: false };
+  const submit = (event: TargetedSubmitEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    onChange(new FormData(event.currentTarget).get(field.name) as string);
+    if (suggestions) event.currentTarget.reset();
+  };
+  return (
+    <form key={value} class="entry" onSubmit={submit}>
+      {lines ? <textarea {...field} rows={lines} /> : <input {...field} list={list} autocomplete="off" />}
+      <datalist id={list}>{suggestions?.map((text) => <option key={text} value={text} />)}</datalist>
+      <button>{action}</button>
+    </form>
   );
 }
 

@@ -21,7 +21,7 @@ export function VerdictNote({ verdict: { passed, findings } }: { verdict: Verdic
 
 interface FindingsProps {
   findings: Finding[];
-  linkTo: (index: number, position?: number[]) => string | undefined;
+  linkTo: (finding: Finding) => string | undefined;
 }
 
 /** The gravest first. */
@@ -31,19 +31,19 @@ export function Findings({ findings, linkTo }: FindingsProps) {
   if (!ordered.length) return null;
   return (
     <ul class="findings">
-      {ordered.slice(0, shown).map(({ severity, rule, tensor, index, position, message }, key) => (
+      {ordered.slice(0, shown).map((finding, key) => (
         <li key={key}>
-          <span class={`severity ${severity}`}>{severity}</span>
+          <span class={`severity ${finding.severity}`}>{finding.severity}</span>
           <p>
-            {tensor !== null && (
-              <a href={index === null ? undefined : linkTo(index, position)}>
-                {tensor}
-                {position?.length ? ` [${position.join(", ")}]` : ""}
+            {finding.tensor !== null && (
+              <a href={linkTo(finding)}>
+                {finding.tensor}
+                {finding.position?.length ? ` [${finding.position.join(", ")}]` : ""}
               </a>
             )}
-            {message}
+            {finding.message}
           </p>
-          <code>{rule}</code>
+          <code>{finding.rule}</code>
         </li>
       ))}
       {ordered.length > shown && (
