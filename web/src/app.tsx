@@ -19,7 +19,11 @@ const VIEWS: View[] = [
   { path: "", tab: "Model", Component: lazy(async () => (await import("./model/model_view")).ModelView) },
   { path: "tensors", Component: lazy(async () => (await import("./tensor/tensor_view")).TensorView) },
   { path: "graph", tab: "Graph", Component: lazy(async () => (await import("./graph/graph_view")).GraphView) },
-  { path: "quantize", tab: "Quantize", Component: lazy(async () => (await import("./quantize/quantize_view")).QuantizeView) },
+  {
+    path: "quantize",
+    tab: "Quantize",
+    Component: lazy(async () => (await import("./quantize/quantize_view")).QuantizeView),
+  },
   { path: "diff", tab: "Diff", Component: lazy(async () => (await import("./diff/diff_view")).DiffView) },
 ];
 

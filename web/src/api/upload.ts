@@ -1,4 +1,4 @@
-import { checked, resultOf, send, UNREACHABLE } from "./client";
+import { checked, resultOf, send, UNREACHABLE, withQuery } from "./client";
 import { authorization } from "./token";
 import type { Model } from "./types";
 
@@ -29,13 +29,19 @@ function post(url: string, body: File | FormData, signal: AbortSignal, onSent: (
   });
 }
 
-export async function upload(files: NamedFile[], signal: AbortSignal, onProgress: (now: UploadProgress) => void) {
+/** `model` chooses among several that the files hold. */
+export async function upload(
+  files: NamedFile[],
+  model: string | undefined,
+  signal: AbortSignal,
+  onProgress: (now: UploadProgress) => void,
+) {
   await checked(await send("v1/models", { signal })); // Settles the token before gigabytes are sent.
   const form = new FormData();
   for (const { path, file } of files) form.append("file", file, path);
   // A lone file goes as it is, which lets the server measure it while it arrives.
   const lone = files.length === 1 ? files[0] : undefined;
-  const url = `v1/models?limit=0${lone ? `&name=${encodeURIComponent(lone.path)}` : ""}`;
+  const url = withQuery("v1/models", { name: lone?.path, model, limit: 0 });
   const accepted = await post(url, lone?.file ?? form, signal, (share) => onProgress({ stage: "Uploading", share }));
   const report = await resultOf(accepted, { signal, onProgress: (share) => onProgress({ stage: "Measuring", share }) });
   return (await report.json()) as Model;

@@ -58,7 +58,12 @@ function Comparison({ model: { id, name }, other }: { model: Model; other: strin
   const [rules, setRules] = useQuery("rules");
   const [least, setLeast] = useQuery("min_sqnr");
   const url = modelUrl(id, `/diff/${encodeURIComponent(other)}`);
-  const pairing = { rules: rules.split("\n").map((rule) => rule.trim()).filter(Boolean) };
+  const pairing = {
+    rules: rules
+      .split("\n")
+      .map((rule) => rule.trim())
+      .filter(Boolean),
+  };
   const outcome = useRequest<Diff>({ url, body: { ...pairing, min_sqnr: least || undefined }, long: true });
 
   const show = (diff: Diff) => {
@@ -77,8 +82,12 @@ function Comparison({ model: { id, name }, other }: { model: Model; other: strin
         {chosen && <PairHeatmap ids={[id, other]} url={url} query={pairing} pair={chosen} />}
         {diff.only_a.length + diff.only_b.length > 0 && (
           <div class="halves" key={diff}>
-            {diff.only_a.length > 0 && <Unpaired title="Only in A" id={id} names={diff.only_a} indices={diff.only_a_indices} />}
-            {diff.only_b.length > 0 && <Unpaired title="Only in B" id={other} names={diff.only_b} indices={diff.only_b_indices} />}
+            {diff.only_a.length > 0 && (
+              <Unpaired title="Only in A" id={id} names={diff.only_a} indices={diff.only_a_indices} />
+            )}
+            {diff.only_b.length > 0 && (
+              <Unpaired title="Only in B" id={other} names={diff.only_b} indices={diff.only_b_indices} />
+            )}
           </div>
         )}
         <OtherChanges diff={diff} />
@@ -95,7 +104,13 @@ function Comparison({ model: { id, name }, other }: { model: Model; other: strin
         <div class="tools">
           <button onClick={() => go(modelLink(other, `/diff/${id}`))}>Swap</button>
           <button onClick={() => go(modelLink(id, "/diff"))}>Choose another</button>
-          <Entry label="Least SQNR that passes" placeholder="Least SQNR, in dB" action="Set" value={least} onChange={setLeast} />
+          <Entry
+            label="Least SQNR that passes"
+            placeholder="Least SQNR, in dB"
+            action="Set"
+            value={least}
+            onChange={setLeast}
+          />
         </div>
       </div>
       <Await outcome={outcome} what="Comparing every value">
@@ -103,7 +118,14 @@ function Comparison({ model: { id, name }, other }: { model: Model; other: strin
       </Await>
       <Card title="Pairing rules" note="one a line, for names that were not matched">
         <div class="body">
-          <Entry label="Pairing rules" placeholder="encoder.*.weight=enc.*.kernel" action="Apply" lines={2} value={rules} onChange={setRules} />
+          <Entry
+            label="Pairing rules"
+            placeholder="encoder.*.weight=enc.*.kernel"
+            action="Apply"
+            lines={2}
+            value={rules}
+            onChange={setRules}
+          />
         </div>
       </Card>
     </>

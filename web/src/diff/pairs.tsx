@@ -53,7 +53,14 @@ const COLUMNS: ListColumn<Pair>[] = [
       </>
     ),
   },
-  { title: "B", key: "b", width: 160, grows: true, rank: ({ b }) => b, cell: (pair) => <Name text={withPart(pair.b, pair.b_part)} /> },
+  {
+    title: "B",
+    key: "b",
+    width: 160,
+    grows: true,
+    rank: ({ b }) => b,
+    cell: (pair) => <Name text={withPart(pair.b, pair.b_part)} />,
+  },
   text("matched_by", "Matched by", 104),
   text("transform", "Transform", 170),
   ...ERROR_COLUMNS,
@@ -62,7 +69,10 @@ const COLUMNS: ListColumn<Pair>[] = [
 export function PairTable({ pairs, chosen }: { pairs: Pair[]; chosen?: Pair }) {
   const [sort, onSort] = useQuery("sort");
   const [search, setSearch] = useState("");
-  const rows = useMemo(() => pairs.filter(({ a, b }) => `${a}\n${b}`.toLowerCase().includes(search.toLowerCase())), [pairs, search]);
+  const rows = useMemo(
+    () => pairs.filter(({ a, b }) => `${a}\n${b}`.toLowerCase().includes(search.toLowerCase())),
+    [pairs, search],
+  );
   return (
     <Card
       title="Pairs"
@@ -70,7 +80,13 @@ export function PairTable({ pairs, chosen }: { pairs: Pair[]; chosen?: Pair }) {
       tools={<Search label="Search names" value={search} onChange={setSearch} />}
     >
       {rows.length ? (
-        <ListTable label="Pairs" columns={COLUMNS} rowsInView={8} isChosen={(pair) => pair === chosen} {...{ rows, sort, onSort }} />
+        <ListTable
+          label="Pairs"
+          columns={COLUMNS}
+          rowsInView={8}
+          isChosen={(pair) => pair === chosen}
+          {...{ rows, sort, onSort }}
+        />
       ) : (
         <Empty>{search ? "No pair has such a name." : "No tensor of A could be paired with one of B."}</Empty>
       )}
@@ -91,10 +107,18 @@ export function PairHeatmap({ ids: [a, b], url, query, pair }: PairHeatmapProps)
   const { shape, max_error_at, explained_sqnr_db } = pair;
   if (!shape || pair.rmse === null) return <Empty>These two tensors cannot be compared value by value.</Empty>;
   const full = { name: "full", text: "full range", range: toNumber(pair.max_error) };
-  const ranges = [...(side === "difference" && Number.isFinite(full.range) ? [full] : []), { name: "view", text: "what is in view" }];
+  const ranges = [
+    ...(side === "difference" && Number.isFinite(full.range) ? [full] : []),
+    { name: "view", text: "what is in view" },
+  ];
   const tools = <Segments label="Side" value={side} options={SIDES} onChange={setSide} />;
   return (
-    <HeatmapCard title="Difference" url={`${url}/pairs/${pair.index}`} query={{ ...query, side }} {...{ shape, ranges, tools }}>
+    <HeatmapCard
+      title="Difference"
+      url={`${url}/pairs/${pair.index}`}
+      query={{ ...query, side }}
+      {...{ shape, ranges, tools }}
+    >
       <p class="tools caption">
         <a href={tensorLink(a, pair.a_index)}>{withPart(pair.a, pair.a_part)}</a>
         <b class="badge">{pair.a_dtype}</b>

@@ -98,9 +98,11 @@ function Contents({ reference }: { reference: Reference }) {
         <Fragment key={name}>
           <h2 class="tag">{name}</h2>
           <div class="card">
-            {operations.filter(({ tags }) => tags.includes(name)).map((operation) => (
-              <Route key={operation.operationId} operation={operation} />
-            ))}
+            {operations
+              .filter(({ tags }) => tags.includes(name))
+              .map((operation) => (
+                <Route key={operation.operationId} operation={operation} />
+              ))}
           </div>
         </Fragment>
       ))}

@@ -55,7 +55,10 @@ export function resolveReferences(root: object, value: unknown = root): void {
   for (const child of Object.values(value)) resolveReferences(root, child);
   const { $ref } = value as Schema;
   if (typeof $ref !== "string") return;
-  const target = $ref.split("/").slice(1).reduce((parent, key) => (parent as Record<string, object>)[key] ?? {}, root);
+  const target = $ref
+    .split("/")
+    .slice(1)
+    .reduce((parent, key) => (parent as Record<string, object>)[key] ?? {}, root);
   Object.setPrototypeOf(value, target);
 }
 
@@ -63,7 +66,12 @@ export function operationsOf({ paths }: Reference): Operation[] {
   return Object.entries(paths).flatMap(([path, { parameters: shared = [], ...methods }]) =>
     Object.entries(methods).map(([method, given]) => {
       const operation = given as Omit<Operation, "parameters"> & { parameters?: Parameter[] };
-      return { ...operation, method: method.toUpperCase(), path, parameters: [...shared, ...(operation.parameters ?? [])] };
+      return {
+        ...operation,
+        method: method.toUpperCase(),
+        path,
+        parameters: [...shared, ...(operation.parameters ?? [])],
+      };
     }),
   );
 }

@@ -26,7 +26,8 @@ interface Reply {
 async function replyOf(response: Response): Promise<Reply> {
   const body = await response.blob();
   let text = /^text|json|xml/.test(body.type) ? await body.slice(0, INDENTED_UP_TO).text() : undefined;
-  if (text && body.type.includes("json") && body.size < INDENTED_UP_TO) text = JSON.stringify(JSON.parse(text), null, 2);
+  if (text && body.type.includes("json") && body.size < INDENTED_UP_TO)
+    text = JSON.stringify(JSON.parse(text), null, 2);
   if (text && text.length > LONGEST_TEXT) text = `${text.slice(0, LONGEST_TEXT)}\n…`;
   const headers = [...response.headers].map((header) => header.join(": ")).join("\n");
   return { status: response.status, headers, body, text, link: URL.createObjectURL(body) };
@@ -62,7 +63,7 @@ interface FieldProps {
 }
 
 function Field({ parameter, models, value, onChange }: FieldProps) {
-  const { name, schema, required, description } = parameter;
+  const { name, schema, required, description = schema.description } = parameter;
   const words = schema.type === "boolean" ? ["true", "false"] : schema.enum?.map(jsonText);
   const options: [string, string][] | undefined =
     isModelId(parameter) && models.length
@@ -78,7 +79,11 @@ function Field({ parameter, models, value, onChange }: FieldProps) {
       {options ? (
         <Select label={name} {...{ value, options, onChange }} />
       ) : (
-        <input aria-label={name} {...{ value, required, placeholder }} onInput={(event) => onChange(event.currentTarget.value)} />
+        <input
+          aria-label={name}
+          {...{ value, required, placeholder }}
+          onInput={(event) => onChange(event.currentTarget.value)}
+        />
       )}
       <div class="note">
         <Prose text={description} />
@@ -91,7 +96,9 @@ function requestOf({ method, path, parameters }: Operation, values: Values, body
   const given = (place: string) => parameters.filter((parameter) => parameter.in === place && values[parameter.name]);
   const query: Query = {};
   for (const { name, schema } of given("query")) query[name] = schema.items ? values[name]?.split(" ") : values[name];
-  const filled = path.replace(/{(\w+)}/g, (hole, name: string) => (values[name] ? encodeURIComponent(values[name]) : hole));
+  const filled = path.replace(/{(\w+)}/g, (hole, name: string) =>
+    values[name] ? encodeURIComponent(values[name]) : hole,
+  );
   const url = withQuery(`.${filled}`, query);
   const headers = Object.fromEntries(given("header").map(({ name }) => [name, values[name] ?? ""]));
   const implied = body instanceof File ? "PUT" : body ? "POST" : "GET";
@@ -132,9 +139,16 @@ export function TryIt({ operation, models }: { operation: Operation; models: Lis
           onChange={(value) => setEdits({ ...edits, [parameter.name]: value })}
         />
       ))}
-      {json !== undefined && !file && <textarea aria-label="JSON body" value={json} onInput={(event) => setJson(event.currentTarget.value)} />}
+      {json !== undefined && !file && (
+        <textarea aria-label="JSON body" value={json} onInput={(event) => setJson(event.currentTarget.value)} />
+      )}
       {content?.["application/octet-stream"] && (
-        <input type="file" aria-label="File" required={json === undefined} onChange={(event) => setFile(event.currentTarget.files?.[0])} />
+        <input
+          type="file"
+          aria-label="File"
+          required={json === undefined}
+          onChange={(event) => setFile(event.currentTarget.files?.[0])}
+        />
       )}
       <CommandLine line={line} />
       <div>

@@ -26,7 +26,10 @@ export interface Colouring {
 function byCategory(nodes: GraphNode[]): Colouring {
   const colour = (category: string | null) => seriesColour(CATEGORIES.indexOf(category ?? ""));
   const present = CATEGORIES.filter((category) => nodes.some((node) => node.category === category));
-  return { colourOf: (node) => colour(node.category), legend: [...present, "Other"].map((name) => [name, colour(name)]) };
+  return {
+    colourOf: (node) => colour(node.category),
+    legend: [...present, "Other"].map((name) => [name, colour(name)]),
+  };
 }
 
 /** An operator has the colour of its worst weight, on a scale from the model's worst operator to its best. */
@@ -36,7 +39,10 @@ function byError(nodes: GraphNode[], survey: Survey): Colouring {
     const known = weights.flatMap((index) => qualities.get(index) ?? []);
     return known.length ? known.reduce((a, b) => Math.min(a, b)) : undefined;
   };
-  const finite = nodes.flatMap((node) => worstOf(node) ?? []).filter(Number.isFinite).sort((a, b) => a - b);
+  const finite = nodes
+    .flatMap((node) => worstOf(node) ?? [])
+    .filter(Number.isFinite)
+    .sort((a, b) => a - b);
   const [worst = 0, best = 0] = [finite[0], finite.at(-1)];
   const colour = (quality: number) => {
     const badness = Math.max(0, Math.min((best - quality) / Math.max(best - worst, 1), 1));
@@ -46,13 +52,21 @@ function byError(nodes: GraphNode[], survey: Survey): Colouring {
   return {
     colourOf: (node) => (worstOf(node) === undefined ? NEUTRAL : colour(worstOf(node) ?? 0)),
     remarkOn: (node) => (worstOf(node) === undefined ? undefined : decibels(worstOf(node))),
-    legend: [...ends.map((end, side): [string, string] => [`${side ? "Best" : "Worst"}: ${decibels(end)}`, colour(end)]), ["No weights", NEUTRAL]],
+    legend: [
+      ...ends.map((end, side): [string, string] => [`${side ? "Best" : "Worst"}: ${decibels(end)}`, colour(end)]),
+      ["No weights", NEUTRAL],
+    ],
   };
 }
 
 /** By the error under `scheme`, or by category without one and until that is measured. */
 export function useColouring(id: string, nodes: GraphNode[], scheme: string) {
-  const survey = useRequest<Survey>(scheme ? { url: modelUrl(id, "/quantize"), body: { schemes: [scheme] }, long: true } : undefined);
-  const colouring = useMemo(() => (survey.value ? byError(nodes, survey.value) : byCategory(nodes)), [nodes, survey.value]);
+  const survey = useRequest<Survey>(
+    scheme ? { url: modelUrl(id, "/quantize"), body: { schemes: [scheme] }, long: true } : undefined,
+  );
+  const colouring = useMemo(
+    () => (survey.value ? byError(nodes, survey.value) : byCategory(nodes)),
+    [nodes, survey.value],
+  );
   return { colouring, survey };
 }

@@ -63,10 +63,15 @@ export function Diagram({ drawing, ...shared }: DiagramProps) {
     const shape = frame.current?.querySelector("[aria-pressed=true]") ?? frame.current?.querySelector(".operator");
     if (!frame.current || !shape) return;
     const [inner, outer] = [shape.getBoundingClientRect(), frame.current.getBoundingClientRect()];
-    if (inner.top > outer.top && inner.bottom < outer.bottom && inner.left > outer.left && inner.right < outer.right) return;
+    if (inner.top > outer.top && inner.bottom < outer.bottom && inner.left > outer.left && inner.right < outer.right)
+      return;
     frame.current.scrollBy(inner.x - outer.x - (outer.width - inner.width) / 2, inner.y - outer.y - outer.height / 2);
   }, [drawing, shared.chosen]);
-  useGestures(frame, { pan: (dx, dy) => frame.current?.scrollBy(-dx, -dy), zoom, takesWheel: ({ ctrlKey }) => ctrlKey });
+  useGestures(frame, {
+    pan: (dx, dy) => frame.current?.scrollBy(-dx, -dy),
+    zoom,
+    takesWheel: ({ ctrlKey }) => ctrlKey,
+  });
 
   return (
     <>

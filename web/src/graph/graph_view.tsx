@@ -25,7 +25,11 @@ function Pager({ first, count }: { first: number; count: number }) {
         {grouped(first + 1)} to {grouped(end)}
       </span>
       <div class="segments">
-        <button aria-label="Earlier operators" disabled={first === 0} onClick={() => turnTo(first - OPERATORS_PER_PAGE)}>
+        <button
+          aria-label="Earlier operators"
+          disabled={first === 0}
+          onClick={() => turnTo(first - OPERATORS_PER_PAGE)}
+        >
           ←
         </button>
         <button aria-label="Later operators" disabled={end === count} onClick={() => turnTo(end)}>
@@ -41,12 +45,14 @@ function GraphCard({ id, graph, chosen }: { id: string; graph: Graph; chosen?: G
   const [scheme, setScheme] = useQuery("error");
   const [missed, setMissed] = useState("");
   const nodes = useMemo(() => (graph.nodes.some(isDrawn) ? graph.nodes.filter(isDrawn) : graph.nodes), [graph]);
-  const pageOf = (place: number) => Math.floor(Math.max(0, Math.min(place, nodes.length - 1)) / OPERATORS_PER_PAGE) * OPERATORS_PER_PAGE;
+  const pageOf = (place: number) =>
+    Math.floor(Math.max(0, Math.min(place, nodes.length - 1)) / OPERATORS_PER_PAGE) * OPERATORS_PER_PAGE;
   const first = pageOf(chosen ? nodes.indexOf(chosen) : Number(from) || 0);
   const drawing = useMemo(() => layOut(graph, nodes.slice(first, first + OPERATORS_PER_PAGE)), [graph, nodes, first]);
   const { colouring, survey } = useColouring(id, nodes, scheme);
 
-  const choose = (node: number) => setQuery({ node, from: pageOf(nodes.findIndex(({ index }) => index === node)) || undefined });
+  const choose = (node: number) =>
+    setQuery({ node, from: pageOf(nodes.findIndex(({ index }) => index === node)) || undefined });
   const findNext = (text: string) => {
     const matches = nodes.filter(({ name, type }) => `${name}\n${type}`.toLowerCase().includes(text.toLowerCase()));
     const next = matches.find(({ index }) => index > (chosen?.index ?? -1)) ?? matches[0];
@@ -68,7 +74,11 @@ function GraphCard({ id, graph, chosen }: { id: string; graph: Graph; chosen?: G
           {() => null}
         </Await>
       )}
-      {nodes.length ? <Diagram drawing={drawing} colouring={colouring} chosen={chosen?.index} onChoose={choose} /> : <Empty>This graph is empty.</Empty>}
+      {nodes.length ? (
+        <Diagram drawing={drawing} colouring={colouring} chosen={chosen?.index} onChoose={choose} />
+      ) : (
+        <Empty>This graph is empty.</Empty>
+      )}
     </Card>
   );
 }
@@ -86,13 +96,18 @@ export function GraphView({ model: { id, name } }: ViewProps) {
     const graph = answer.graphs[Number(graphIndex)] ?? answer.graphs[0];
     if (!graph) return <Empty>{answer.note}</Empty>;
     const chosen = graph.nodes[Number(nodeIndex)];
-    const graphs = answer.graphs.map((each): [string, string] => [String(each.index), `Graph ${each.index}: ${each.name}`]);
+    const graphs = answer.graphs.map((each): [string, string] => [
+      String(each.index),
+      `Graph ${each.index}: ${each.name}`,
+    ]);
     const switchTo = (index: string) => setQuery({ graph: index, node: undefined, from: undefined });
     return (
       <div class="graph" aria-busy={Boolean(fuse) && !fused.value && !fused.error}>
         <GraphCard id={id} graph={graph} chosen={chosen} />
         <aside>
-          {graphs.length > 1 && <Select label="Graph" value={String(graph.index)} options={graphs} onChange={switchTo} />}
+          {graphs.length > 1 && (
+            <Select label="Graph" value={String(graph.index)} options={graphs} onChange={switchTo} />
+          )}
           {chosen ? <NodePanel id={id} node={chosen} /> : <OperatorsPanel answer={answer} />}
           <FusingPanel text={fuse} rules={answer.rules} error={fused.error} />
         </aside>

@@ -35,12 +35,19 @@ export interface Drawing {
 export const sizesText = ({ shape }: GraphValue) => shape?.map((size) => (size < 0 ? "?" : size)).join("×") ?? "";
 
 /** Constants are shown in the operators that use them. */
-export const isDrawn = (node: GraphNode) => node.category !== "Constant" || node.inputs.some(({ values }) => values.length);
+export const isDrawn = (node: GraphNode) =>
+  node.category !== "Constant" || node.inputs.some(({ values }) => values.length);
 
 function sized(lines: string[]) {
-  const clipped = lines.filter(Boolean).map((line) => (line.length > MOST_LETTERS ? `…${line.slice(1 - MOST_LETTERS)}` : line));
+  const clipped = lines
+    .filter(Boolean)
+    .map((line) => (line.length > MOST_LETTERS ? `…${line.slice(1 - MOST_LETTERS)}` : line));
   const letters = Math.max(6, ...clipped.map((line, row) => line.length * (row ? 0.85 : 1.1)));
-  return { lines: clipped, width: Math.ceil(letters * LETTER_WIDTH) + 20, height: 12 + 15 * Math.max(1, clipped.length) };
+  return {
+    lines: clipped,
+    width: Math.ceil(letters * LETTER_WIDTH) + 20,
+    height: 12 + 15 * Math.max(1, clipped.length),
+  };
 }
 
 /** Straight to the middle of each stretch, and curved around the corners. */
@@ -54,10 +61,18 @@ function pathThrough(points: { x: number; y: number }[]): string {
 
 /** Lays out `nodes`, which are some or all of the graph's. */
 export function layOut(graph: Graph, nodes: GraphNode[]): Drawing {
-  const plan = new dagre.graphlib.Graph<Omit<Box, "x" | "y">>().setGraph({ ranksep: 30, nodesep: 24, marginx: 60, marginy: 24 });
+  const plan = new dagre.graphlib.Graph<Omit<Box, "x" | "y">>().setGraph({
+    ranksep: 30,
+    nodesep: 24,
+    marginx: 60,
+    marginy: 24,
+  });
   for (const node of nodes) {
     const title = node.activation ? `${node.type} + ${node.activation}` : node.type;
-    plan.setNode(`node ${node.index}`, { node, ...sized([title, node.parameters ? `${compact(node.parameters)} parameters` : ""]) });
+    plan.setNode(`node ${node.index}`, {
+      node,
+      ...sized([title, node.parameters ? `${compact(node.parameters)} parameters` : ""]),
+    });
   }
   let omittedEdges = 0;
   const connect = (value: GraphValue, to: string) => {

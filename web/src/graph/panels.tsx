@@ -12,7 +12,8 @@ const MOST_LISTED = 50;
 
 type Fact = [name: string, value: ComponentChildren];
 
-const factsOf = (values: Record<string, Json>) => Object.entries(values).map(([name, value]): Fact => [name, jsonText(value)]);
+const factsOf = (values: Record<string, Json>) =>
+  Object.entries(values).map(([name, value]): Fact => [name, jsonText(value)]);
 
 const portFacts = (ports: Port[]) =>
   ports.map(({ name, values }): Fact => [
@@ -78,7 +79,9 @@ function RuleOutcome({ rule: { rule, result, fusions, line = 0, column = 0, mess
   if (result === "Failure") return <Failure error={`Line ${line}, column ${column}: ${message}`} />;
   return (
     <p class="tools">
-      <b class={`badge ${fusions ? "passed" : ""}`}>{result === "Success" ? counted(fusions, "fusion") : "out of scope"}</b>
+      <b class={`badge ${fusions ? "passed" : ""}`}>
+        {result === "Success" ? counted(fusions, "fusion") : "out of scope"}
+      </b>
       <code>{rule}</code>
     </p>
   );
@@ -97,7 +100,9 @@ export function FusingPanel({ text, rules, error }: { text: string; rules?: Rule
           onChange={(fuse) => setQuery({ fuse, node: undefined, from: undefined })}
         />
         <Failure error={error} />
-        {rules?.map((rule, key) => <RuleOutcome key={key} rule={rule} />)}
+        {rules?.map((rule, key) => (
+          <RuleOutcome key={key} rule={rule} />
+        ))}
       </div>
     </Card>
   );

@@ -46,7 +46,12 @@ function Health({ id }: { id: string }) {
   return (
     <Card title="Health check" note={check.value && <VerdictNote verdict={check.value} />}>
       <Await outcome={check} what="Checking every tensor">
-        {({ findings }) => <Findings findings={findings} linkTo={({ index, position }) => (index === null ? undefined : tensorLink(id, index, position))} />}
+        {({ findings }) => (
+          <Findings
+            findings={findings}
+            linkTo={({ index, position }) => (index === null ? undefined : tensorLink(id, index, position))}
+          />
+        )}
       </Await>
     </Card>
   );

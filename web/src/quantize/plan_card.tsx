@@ -53,10 +53,19 @@ function Mix({ plan }: { plan: Plan }) {
       </p>
       <div class="mix">
         {used.map(({ scheme, bytes }, rank) => (
-          <i key={scheme} title={`${scheme}: ${byteSize(bytes)}`} style={{ flexGrow: bytes, background: seriesColour(rank) }} />
+          <i
+            key={scheme}
+            title={`${scheme}: ${byteSize(bytes)}`}
+            style={{ flexGrow: bytes, background: seriesColour(rank) }}
+          />
         ))}
       </div>
-      <Legend items={used.map(({ scheme, weights }, rank) => [`${scheme} (${counted(weights, "weight")})`, seriesColour(rank)])} />
+      <Legend
+        items={used.map(({ scheme, weights }, rank) => [
+          `${scheme} (${counted(weights, "weight")})`,
+          seriesColour(rank),
+        ])}
+      />
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { modelUrl } from "../api/client";
-import { useRequest } from "../api/use_request";
+import { type Outcome, useRequest } from "../api/use_request";
 import { globFor } from "../model/names";
 import { setQuery, useQuery } from "../route";
 import { Card, Entry } from "../ui/controls";
@@ -35,7 +35,14 @@ const SCHEME_COLUMNS: ListColumn<SchemeCost>[] = [
       </button>
     ),
   },
-  { title: "Size", key: "bytes", width: 90, numeric: true, rank: ({ bytes }) => bytes, cell: ({ bytes }) => byteSize(bytes) },
+  {
+    title: "Size",
+    key: "bytes",
+    width: 90,
+    numeric: true,
+    rank: ({ bytes }) => bytes,
+    cell: ({ bytes }) => byteSize(bytes),
+  },
   { title: "Bits", width: 64, numeric: true, cell: (cost) => cost.bits_per_value.toFixed(2) },
   { ...SQNR_COLUMN, width: 190 },
 ];
@@ -45,16 +52,28 @@ function SchemePicker({ schemes, onChange }: { schemes: string[]; onChange: (sch
   return (
     <div class="tools" role="group" aria-label="Schemes to try">
       {schemes.map((scheme) => (
-        <button key={scheme} class="chip" aria-label={`Remove ${scheme}`} onClick={() => onChange(schemes.filter((other) => other !== scheme))}>
+        <button
+          key={scheme}
+          class="chip"
+          aria-label={`Remove ${scheme}`}
+          onClick={() => onChange(schemes.filter((other) => other !== scheme))}
+        >
           {scheme}
         </button>
       ))}
-      <Entry label="Another scheme" placeholder="int4:group=64" action="Add" value="" suggestions={SUGGESTIONS} onChange={add} />
+      <Entry
+        label="Another scheme"
+        placeholder="int4:group=64"
+        action="Add"
+        value=""
+        suggestions={SUGGESTIONS}
+        onChange={add}
+      />
     </div>
   );
 }
 
-function Results({ id, survey: { results }, plan }: { id: string; survey: Survey; plan?: Plan }) {
+function Results({ id, survey: { results }, plan }: { id: string; survey: Survey; plan: Outcome<Plan> }) {
   const [scheme] = useQuery("scheme");
   const [sort, onSort] = useQuery("scheme_sort", "-sqnr");
   const chosen = results.find((cost) => cost.scheme === scheme) ?? results.at(-1);
@@ -62,12 +81,20 @@ function Results({ id, survey: { results }, plan }: { id: string; survey: Survey
     <>
       <div class="halves">
         <Card title="Size against error">
-          <TradeoffChart results={results} plan={plan} chosen={chosen?.scheme} />
+          <TradeoffChart results={results} plan={plan.latest} chosen={chosen?.scheme} />
         </Card>
-        <Card title="Schemes" note="choose one to see its weights">
-          <ListTable label="Schemes" rows={results} columns={SCHEME_COLUMNS} rowsInView={10} isChosen={(cost) => cost === chosen} {...{ sort, onSort }} />
+        <Card title="Schemes" note="choose one for its worst weights, below">
+          <ListTable
+            label="Schemes"
+            rows={results}
+            columns={SCHEME_COLUMNS}
+            rowsInView={10}
+            isChosen={(cost) => cost === chosen}
+            {...{ sort, onSort }}
+          />
         </Card>
       </div>
+      <PlanCard id={id} outcome={plan} />
       {chosen && (
         <Card title="Worst weights" note={`under ${chosen.scheme}`}>
           <WeightsTable id={id} weights={chosen.tensors} />
@@ -94,20 +121,29 @@ export function QuantizeView({ model: { id, name } }: ViewProps) {
       <div class="title">
         <h1>Quantize</h1>
         <span class="note">
-          {known && `${counted(known.weights, "weight")} · ${compact(known.values)} values · ${byteSize(known.stored_bytes)} as stored`}
+          {known &&
+            `${counted(known.weights, "weight")} · ${compact(known.values)} values · ${byteSize(known.stored_bytes)} as stored`}
         </span>
         <div class="tools">
-          <Entry label="Only weights named" placeholder="Only weights named…" action="Filter" value={search} onChange={setSearch} />
+          <Entry
+            label="Only weights named"
+            placeholder="Only weights named…"
+            action="Filter"
+            value={search}
+            onChange={setSearch}
+          />
         </div>
       </div>
-      <SchemePicker schemes={schemes ?? known?.results.map(({ scheme }) => scheme) ?? []} onChange={(next) => setListed(next.join(" "))} />
+      <SchemePicker
+        schemes={schemes ?? known?.results.map(({ scheme }) => scheme) ?? []}
+        onChange={(next) => setListed(next.join(" "))}
+      />
       {known?.complete === false && <p class="caveat">Some tensors could not be read. No figure here covers them.</p>}
       <Await outcome={survey} what="Quantizing every weight" keep>
         {(value) =>
           value.values ? (
             <>
-              <Results id={id} survey={value} plan={plan.latest} />
-              <PlanCard id={id} outcome={plan} />
+              <Results id={id} survey={value} plan={plan} />
               <p class="note">Weight error is not accuracy: evaluate the quantized model before you ship it.</p>
             </>
           ) : (

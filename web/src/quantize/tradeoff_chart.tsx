@@ -32,21 +32,23 @@ function drawPlan(chart: uPlot, context: CanvasRenderingContext2D, plan: Plan) {
   dot(context, placeOf(chart, plan), 5, "series-1");
 }
 
-/** From the best down, each label moves below any that it would cover, with a line back to its dot. */
+/** From the best down, each label moves below any dot or label that it would cover, with a line back to its dot. */
 function drawSchemes(chart: uPlot, context: CanvasRenderingContext2D, schemes: SchemeCost[], chosen?: string) {
   const [gap, line] = [16 * devicePixelRatio, 13 * devicePixelRatio];
-  const labels: { left: number; right: number; y: number }[] = [];
+  const taken = schemes
+    .map((cost) => placeOf(chart, cost))
+    .map(([x, y]) => ({ left: x - gap / 3, right: x + gap / 3, y }));
   Object.assign(context, { font: chartFont(devicePixelRatio), textAlign: "left", textBaseline: "middle" });
-  Object.assign(context, { strokeStyle: themed("line"), lineWidth: devicePixelRatio });
+  Object.assign(context, { strokeStyle: themed("data-soft"), lineWidth: devicePixelRatio });
   for (const cost of [...schemes].sort((a, b) => yOf(b) - yOf(a))) {
     const [x, y] = placeOf(chart, cost);
     const text = yOf(cost) < CEILING_DB ? cost.scheme : `${cost.scheme} ↑ ${decibels(cost.sqnr_db)}`;
     const { width } = context.measureText(text);
     const fitsRight = x + gap + width < chart.bbox.left + chart.bbox.width;
     const left = fitsRight ? x + gap : x - gap - width;
-    const above = labels.filter((label) => label.left < left + width && label.right > left);
-    const labelY = Math.max(y + line / 3, ...above.map((label) => label.y + line));
-    labels.push({ left, right: left + width, y: labelY });
+    const nearby = taken.filter((other) => other.left < left + width && other.right > left).sort((a, b) => a.y - b.y);
+    const labelY = nearby.reduce((at, other) => (Math.abs(other.y - at) < line ? other.y + line : at), y + line / 2);
+    taken.push({ left, right: left + width, y: labelY });
     context.stroke(new Path2D(`M${x} ${y}L${fitsRight ? left - 2 : left + width + 2} ${labelY}`));
     dot(context, [x, y], cost.scheme === chosen ? 5.5 : 3.5, "data");
     context.fillStyle = themed(cost.scheme === chosen ? "text" : "muted");

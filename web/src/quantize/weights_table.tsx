@@ -28,7 +28,14 @@ function columnsFor(id: string, isPlan: boolean): ListColumn<WeightCost>[] {
   return [
     { title: "Name", key: "name", width: 240, grows: true, rank: (weight) => weight.name, cell: name },
     ...(isPlan ? [SCHEME] : []),
-    { title: "Size", key: "bytes", width: 100, numeric: true, rank: ({ bytes }) => bytes, cell: ({ bytes }) => byteSize(bytes) },
+    {
+      title: "Size",
+      key: "bytes",
+      width: 100,
+      numeric: true,
+      rank: ({ bytes }) => bytes,
+      cell: ({ bytes }) => byteSize(bytes),
+    },
     ...ERROR_COLUMNS,
     loss("clipped", "Clipped"),
     loss("zeroed", "Zeroed"),
@@ -39,5 +46,5 @@ export function WeightsTable({ id, weights, isPlan = false }: { id: string; weig
   const [sort, onSort] = useQuery(isPlan ? "plan_sort" : "sort", "sqnr");
   const columns = useMemo(() => columnsFor(id, isPlan), [id, isPlan]);
   const label = isPlan ? "Planned weights" : "Weights";
-  return <ListTable label={label} rows={weights} rowsInView={10} {...{ columns, sort, onSort }} />;
+  return <ListTable label={label} rows={weights} rowsInView={isPlan ? 6 : 10} {...{ columns, sort, onSort }} />;
 }

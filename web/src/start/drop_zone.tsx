@@ -3,11 +3,12 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../api/client";
 import type { Model } from "../api/types";
 import { type NamedFile, upload, type UploadProgress } from "../api/upload";
+import { Entry } from "../ui/controls";
 import { byteSize, counted } from "../ui/format";
 import { Failure, Loading } from "../ui/states";
 import { chosenFiles, droppedFiles } from "./dropped_files";
 
-type Start = (files: NamedFile[] | Promise<NamedFile[]>) => void;
+type Start = (files: NamedFile[] | Promise<NamedFile[]>, choice?: string) => void;
 
 function describe(files: NamedFile[]): string {
   const bytes = files.reduce((sum, { file }) => sum + file.size, 0);
@@ -15,7 +16,11 @@ function describe(files: NamedFile[]): string {
 }
 
 function useUpload(onStored: (model: Model) => void) {
-  const [state, setState] = useState<{ running?: UploadProgress & { what: string }; error?: string }>({});
+  const [state, setState] = useState<{
+    running?: UploadProgress & { what: string };
+    error?: string;
+    retryWith?: (choice: string) => void;
+  }>({});
   const controller = useRef<AbortController>();
   useEffect(() => () => controller.current?.abort(), []);
 
@@ -23,21 +28,25 @@ function useUpload(onStored: (model: Model) => void) {
     controller.current?.abort();
     setState({});
   };
-  const run = async (files: NamedFile[], signal: AbortSignal) => {
+  const run = async (files: NamedFile[], choice: string | undefined, signal: AbortSignal) => {
     if (!files.length) throw new Error("That holds no files. Drop a model's file or its folder.");
     const show = (now: UploadProgress) => signal.aborted || setState({ running: { ...now, what: describe(files) } });
     show({ stage: "Uploading", share: 0 });
-    const model = await upload(files, signal, show);
+    const model = await upload(files, choice, signal, show);
     signal.throwIfAborted();
     setState({});
     onStored(model);
   };
-  const start: Start = (files) => {
+  const start: Start = (files, choice) => {
     cancel();
     const { signal } = (controller.current = new AbortController());
     Promise.resolve(files)
-      .then((found) => run(found, signal))
-      .catch((error: unknown) => signal.aborted || setState({ error: messageOf(error) }));
+      .then((found) => run(found, choice, signal))
+      .catch((thrown: unknown) => {
+        const error = messageOf(thrown);
+        const isAmbiguous = choice !== undefined || error.includes("?model=");
+        if (!signal.aborted) setState({ error, retryWith: isAmbiguous ? (name) => start(files, name) : undefined });
+      });
   };
   return { ...state, start, cancel };
 }
@@ -67,7 +76,7 @@ interface DropZoneProps {
 }
 
 export function DropZone({ title, onStored, children }: DropZoneProps) {
-  const { running, error, start, cancel } = useUpload(onStored);
+  const { running, error, retryWith, start, cancel } = useUpload(onStored);
   const isOver = useWindowDrop(start);
   const fileInput = useRef<HTMLInputElement>(null);
   const folderInput = useRef<HTMLInputElement>(null);
@@ -96,6 +105,9 @@ export function DropZone({ title, onStored, children }: DropZoneProps) {
         </>
       )}
       <Failure error={error} />
+      {retryWith && (
+        <Entry label="The model to read" placeholder="The model to read" action="Open" value="" onChange={retryWith} />
+      )}
       <input ref={fileInput} type="file" multiple hidden onChange={choose} />
       <input ref={folderInput} type="file" hidden onChange={choose} {...{ webkitdirectory: true }} />
     </section>

@@ -14,11 +14,15 @@ import type { ViewProps } from "../view";
 import { ChannelsChart } from "./channels_chart";
 import { Histogram } from "./histogram";
 
-function figuresOf(stats: Statistics, { count }: Tensor): Figure[] {
+function figuresOf(stats: Statistics, { count }: Tensor, showsCodes: boolean): Figure[] {
   const moments = { Min: stats.min, Max: stats.max, Mean: stats.mean, Std: stats.std, RMS: stats.rms };
   return [
-    ...Object.entries(moments).map(([label, value]) => ({ label, value: short(value), title: exact(value) })),
-    { label: "Zeros", value: percent(stats.zeros, count), title: grouped(stats.zeros) },
+    ...Object.entries(moments).map(([label, value]) => ({
+      label: showsCodes ? `${label}, real` : label,
+      value: short(value),
+      title: exact(value),
+    })),
+    { label: showsCodes ? "Zeros, real" : "Zeros", value: percent(stats.zeros, count), title: grouped(stats.zeros) },
     { label: "NaN", value: grouped(stats.nan), alarming: stats.nan > 0 },
     { label: "Infinite", value: grouped(stats.inf), alarming: stats.inf > 0 },
   ];
@@ -105,7 +109,8 @@ function Heading({ id, tensor, children }: { id: string; tensor: Tensor; childre
       <h1>{tensor.name}</h1>
       <b class="badge">{tensor.dtype}</b>
       <span class="note">
-        {tensor.shape.length !== 1 && `${shapeText(tensor.shape)} · `}{counted(tensor.count, "value")} · {byteSize(tensor.bytes)}
+        {tensor.shape.length !== 1 && `${shapeText(tensor.shape)} · `}
+        {counted(tensor.count, "value")} · {byteSize(tensor.bytes)}
       </span>
       <div class="tools">{children}</div>
     </div>
@@ -134,7 +139,7 @@ export function TensorView({ model: { id }, argument = "" }: ViewProps) {
             </Heading>
             {stats && distribution ? (
               <>
-                <Figures figures={figuresOf(stats, tensor)} />
+                <Figures figures={figuresOf(stats, tensor, values === "codes")} />
                 <HeatmapCard
                   title="Heatmap"
                   url={url}

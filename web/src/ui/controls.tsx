@@ -87,7 +87,11 @@ export function Entry({ label, value, onChange, placeholder, action, lines, sugg
   return (
     <form key={value} class="entry" onSubmit={submit}>
       {lines ? <textarea {...field} rows={lines} /> : <input {...field} list={list} autocomplete="off" />}
-      <datalist id={list}>{suggestions?.map((text) => <option key={text} value={text} />)}</datalist>
+      <datalist id={list}>
+        {suggestions?.map((text) => (
+          <option key={text} value={text} />
+        ))}
+      </datalist>
       <button>{action}</button>
     </form>
   );

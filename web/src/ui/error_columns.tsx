@@ -49,5 +49,12 @@ export const ERROR_COLUMNS: ListColumn<MeasuredError>[] = [
   SQNR_COLUMN,
   measure("rmse", "RMSE"),
   measure("max_error", "Max error"),
-  { title: "Cosine", key: "cosine", width: 100, numeric: true, rank: ({ cosine }) => toNumber(cosine), cell: cosineText },
+  {
+    title: "Cosine",
+    key: "cosine",
+    width: 100,
+    numeric: true,
+    rank: ({ cosine }) => toNumber(cosine),
+    cell: cosineText,
+  },
 ];

@@ -8,4 +8,3 @@ export function TensorName({ id, index }: { id: string; index: number }) {
   const list = useRequest<TensorList>({ url: modelUrl(id, "/tensors", { offset: index, limit: 1 }) });
   return <a href={tensorLink(id, index)}>{list.value?.tensors[0]?.name ?? `#${index}`}</a>;
 }
-
