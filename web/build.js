@@ -45,10 +45,12 @@ const { outputFiles } = await load("esbuild").build({
 });
 
 const read = (/** @type {string} */ path) => readFileSync(join(web, path));
+/** @type {unknown} */
+const reference = load("yaml").parse(read("../api/openapi.yaml").toString(), { merge: true, maxAliasCount: -1 });
 const entries = [
   entry("/", read("index.html"), ".html"),
   entry("/docs", read("docs.html"), ".html"),
-  entry("/openapi.json", JSON.stringify(load("yaml").parse(read("../api/openapi.yaml").toString()))),
+  entry("/openapi.json", JSON.stringify(reference)),
   entry("/assets/icon.svg", read("icon.svg")),
   entry("/assets/sample.tflite", read("../samples/sample.tflite")),
   ...outputFiles.map((file) => entry(`/${relative(web, file.path)}`, file.contents)),

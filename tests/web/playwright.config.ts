@@ -10,9 +10,10 @@ export default defineConfig({
   workers: 1,
   reporter: "list",
   // Generous, since a compiler may be using every core. No test is about time.
-  timeout: 120_000,
+  timeout: 90_000,
   expect: { timeout: 30_000 },
   use: {
+    actionTimeout: 30_000,
     viewport: { width: 1280, height: 900 },
     launchOptions: {
       executablePath,

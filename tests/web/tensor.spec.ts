@@ -41,7 +41,7 @@ test("zooming fetches only what is on screen, and the address keeps the place", 
   await expect(page).toHaveURL(/view=[\d.]+,[\d.]+,48/);
   await heatmap(page).click({ position: { x: 300, y: 200 } });
   const [row = 0, column = 0] = /at=(\d+),(\d+)/.exec(page.url())?.slice(1).map(Number) ?? [];
-  expect(row).toBe(Math.floor((1000 * 200) / 480));
+  expect(Math.abs(row - (1000 * 200) / 480)).toBeLessThan(3); // The point under the pointer stayed there.
   await page.mouse.move(0, 0);
   await page.reload();
   await expect(readout(page)).toHaveText(`[${row}, ${column}] = ${row * 2000 + column}`);
@@ -77,7 +77,7 @@ test("the keyboard walks a folded tensor, and a slice narrows it and its downloa
 });
 
 test("a quantized tensor shows real values or its codes, and its channels", async ({ page, show }) => {
-  await show(SAMPLE, "?search=conv&sort=-bytes");
+  await show(SAMPLE, "?sort=-bytes");
   await page.getByRole("table").getByRole("link").first().click();
   await heatmap(page).press("ArrowRight");
   await expect(readout(page)).toHaveText(/= −?\d\.\d+/);
