@@ -1,6 +1,12 @@
 // Part of simd.h, which describes these.
 #pragma once
 
+// xsimd 8.1 divides floats as 32-bit Arm must, by an estimate of the inverse, which is off in the last bits.
+template <>
+inline weighbridge::Floats& weighbridge::Floats::operator/=(const batch& other) noexcept {
+  return *this = vdivq_f32(*this, other);
+}
+
 namespace weighbridge {
 inline namespace WEIGHBRIDGE_ISA {
 
