@@ -8,12 +8,14 @@ namespace weighbridge {
 struct SquaredAllowance {
   double relative;
   double floor;
+  double relative_in_columns;  // More, for the columns alone. Only with steps.
 };
 
 // Squared errors, and how much of them is allowed.
 struct AllowanceSums {
   double error = 0;
   double allowed = 0;
+  double signal = 0;  // The squares of a. Only with steps.
 };
 
 // Errors in units of a quantizer's step, over the values whose step is not zero.

@@ -16,6 +16,9 @@ constexpr std::uint64_t kRowsInBand = 32;          // A transposed side is read 
 constexpr std::uint64_t kShortestColumn = 8;       // The error of fewer values is too much a matter of chance.
 constexpr std::uint64_t kLongestKernel = 1 << 16;  // A longer "row" is a matrix itself, as in a stack of experts.
 
+// However coarse the steps of a matrix are, they do not explain losing all of it.
+constexpr double kMostLostShare = 0.9;
+
 // The length of a row when the pair is seen as a matrix of channels; 0 when it has none.
 std::uint64_t row_length(const Aligned& pair) {
   const Shape shape = squeezed(pair.shape);
@@ -26,10 +29,17 @@ std::uint64_t row_length(const Aligned& pair) {
   return length <= kMostColumns ? length : 0;
 }
 
+// Channels that cross fitted blocks are allowed this, and a mean channel's allowance besides.
+double sacrifice_in_rows(const Aligned& pair) { return pair.is_b_transposed ? pair.b.precision.sacrifice : 0; }
+double sacrifice_in_columns(const Aligned& pair) {
+  return std::max(pair.a.precision.sacrifice, pair.is_b_transposed ? 0 : pair.b.precision.sacrifice);
+}
+
 SquaredAllowance allowance_of(const Aligned& pair) {
   const Precision& a = pair.a.precision;
   const Precision& b = pair.b.precision;
-  return {a.relative * a.relative + b.relative * b.relative, a.floor * a.floor + b.floor * b.floor};
+  return {a.relative * a.relative + b.relative * b.relative, a.floor * a.floor + b.floor * b.floor,
+          sacrifice_in_columns(pair)};
 }
 
 // Counts the channels whose excess of error over allowance is above a slack, and keeps the worst.
@@ -142,7 +152,7 @@ class PieceMeasurer {
       AllowanceSums sums;
       kernels_.add_run(a_.data() + at, b_.data() + at, allowed != nullptr ? allowed + at : nullptr, run, allowance_,
                        columns_.data() + column, sums);
-      rows_[row] += sums.error - sums.allowed;
+      rows_[row] += sums.error - sums.allowed - sacrifice_in_rows(pair_) * sums.signal;
       result_.allowed += sums.allowed + 0 * sums.error;  // What spoils the one sum spoils the other.
       at += run;
     }
@@ -150,8 +160,7 @@ class PieceMeasurer {
 
   Partial finish() {
     if (row_length_ == 0 || rows_.empty()) return std::move(result_);
-    const bool rows_cross_blocks = pair_.b.precision.has_shared_scales && pair_.is_b_transposed;
-    const double slack = rows_cross_blocks ? result_.allowed / static_cast<double>(rows_.size()) : 0;
+    const double slack = sacrifice_in_rows(pair_) > 0 ? result_.allowed / static_cast<double>(rows_.size()) : 0;
     result_.rows.add(piece_.first / row_length_, rows_, slack);
     result_.columns.assign(columns_.begin(), columns_.end());
     return std::move(result_);
@@ -218,11 +227,10 @@ UnexplainedChannels unexplained_channels(const Aligned& pair, const Partial& who
   if (whole.columns.empty()) return {};
   const std::uint64_t count = pair.a.values->count;
   const std::uint64_t rows = count / row_length;
-  const bool columns_cross_blocks =
-      pair.a.precision.has_shared_scales || (pair.b.precision.has_shared_scales && !pair.is_b_transposed);
+
   ChannelTally columns;
   if (rows >= kShortestColumn) {
-    columns.add(0, whole.columns, columns_cross_blocks ? whole.allowed / static_cast<double>(row_length) : 0);
+    columns.add(0, whole.columns, sacrifice_in_columns(pair) > 0 ? whole.allowed / static_cast<double>(row_length) : 0);
   }
   const bool is_in_columns = whole.rows.count == 0 || columns.count * rows < whole.rows.count * row_length;
   if (columns.count > 0 && is_in_columns) return {columns.count, row_length, columns.worst, rows, row_length};
@@ -235,7 +243,9 @@ Measurement finished(const Aligned& pair, Partial whole, std::uint64_t row_lengt
   const SquaredAllowance allowance = allowance_of(pair);
   const Exact of_floats =
       allowance.relative * found.error.a_squares + allowance.floor * static_cast<Exact>(found.error.finite);
-  found.allowed_squares = std::max<Exact>(of_floats, std::isfinite(whole.allowed) ? whole.allowed : 0);
+  Exact with_steps = std::isfinite(whole.allowed) ? whole.allowed : 0;
+  if (row_length > 0) with_steps = std::min(with_steps, kMostLostShare * found.error.a_squares);
+  found.allowed_squares = std::max(of_floats, with_steps);
   return found;
 }
 

@@ -164,6 +164,16 @@ std::string family_name(std::string_view name) {
   return family;
 }
 
+std::string numbers_in(std::string_view name) {
+  std::string numbers;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (!is_digit(name[at])) continue;
+    numbers += name[at];
+    if (at + 1 == name.size() || !is_digit(name[at + 1])) numbers += '.';
+  }
+  return numbers;
+}
+
 Projection projection_of(std::string_view name) {
   Projection found = Projection::None;
   while (!name.empty()) {

@@ -19,6 +19,9 @@ std::string plain_name(std::string_view name);
 // The same for every layer's tensor of one kind: the name without its numbers.
 std::string family_name(std::string_view name);
 
+// The rest of it: each number, followed by a dot.
+std::string numbers_in(std::string_view name);
+
 // The projections that converters fuse, in the order in which they do.
 enum class Projection : std::uint8_t { None, Query, Key, Value, Gate, Up, Down };
 

@@ -6,6 +6,7 @@
 
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pairing.h"
+#include "analysis/diff/sample.h"
 #include "analysis/reader.h"
 #include "analysis/slice.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 // Rounding to nearest leaves at most 0.29.
 constexpr double kPlainRoundingSteps = 0.35;
+constexpr std::uint64_t kShortestBias = 8;
 
 double value_at(const Side& side, std::uint64_t position) {
   double value = 0;
@@ -142,7 +144,10 @@ void add_pair_findings(const Model& a, const Pair& pair, const Thresholds& thres
   }
   const Measurement& measured = *pair.measured;
   if (measured.error.nonfinite_changed > 0) findings.push_back(nonfinite_finding(pair));
-  if (has_known_cause) return;
+  // A float graph has zero points only because its operators ask for them.
+  const bool is_placeholder =
+      pair.a.tensor->role == Role::Scale && pair.a.tensor->values->integral != pair.b.tensor->values->integral;
+  if (has_known_cause || is_placeholder) return;
   if (thresholds.min_sqnr_db) {
     if (measured.error.sqnr_db() >= *thresholds.min_sqnr_db) return;
     findings.push_back(error_finding(pair, Severity::Error, "min-sqnr",
@@ -156,15 +161,17 @@ void add_pair_findings(const Model& a, const Pair& pair, const Thresholds& thres
   const std::string limit = measured.allowed_squares == 0 ? fmt::format("and {} no error at all", types_of(pair))
                                                           : fmt::format("where {} no less than {:.1f} dB",
                                                                         types_of(pair), explained_sqnr_db(measured));
-  findings.push_back(error_finding(pair, severity, "error", limit));
+  findings.push_back(error_finding(pair, severity, "excess-error", limit));
 }
 
 bool is_layer_weight(const Model& model, const Tensor& tensor) {
   if (tensor.role != Role::Weight || tensor.count == 0) return false;
-  if (model.graphs.empty()) return true;
-  return layer_of(model, tensor) != nullptr ||
-         (!tensor.used_by.empty() && mentions(own_name(tensor), {"weight", "bias", "kernel", "embed"}) &&
-          !is_anonymous(tensor.name));
+  if (model.graphs.empty() || layer_of(model, tensor) != nullptr) return true;
+  if (tensor.used_by.empty() || !tensor.values) return false;
+  const std::string& name = own_name(tensor);
+  if (mentions(name, {"weight", "bias", "kernel"}) && !is_anonymous(name)) return true;
+  // What is added or looked up was learned too, unless it is a mask or a handful of numbers.
+  return squeezed(tensor.shape).size() == 1 ? tensor.count >= kShortestBias : Sample(*tensor.values).is_telling();
 }
 
 double explained_sqnr_db(const Measurement& measured) {

@@ -26,34 +26,15 @@ struct BlockType {
   std::string_view name;
   double spacing;  // Of its codes, in units of the scale. For a code book: what gives its error as 0.29 of a step.
   double reach;    // Its largest value in units of the float16 scale, which may underflow.
-  bool has_shared_scales = false;
-  double relative = 0;
+  double relative = 0x1p-10;  // At least the rounding of a scale, or of a block's least value, to float16.
 };
 
 constexpr BlockType kBlockTypes[] = {
-    {"q4_0", 1, 8},
-    {"q4_1", 1, 15},
-    {"q5_0", 1, 16},
-    {"q5_1", 1, 31},
-    {"q8_0", 1, 127},
-    {"q8_1", 1, 127},
-    {"q2_k", 1, 45, true},
-    {"q3_k", 1, 128, true},
-    {"q4_k", 1, 945, true},
-    {"q5_k", 1, 1953, true},
-    {"q6_k", 1, 4096, true},
-    {"iq4_nl", 16, 127},
-    {"iq4_xs", 16, 4064, true},
-    {"iq3_s", 2.5, 465, true},
-    {"iq3_xxs", 12, 480, true},
-    {"iq2_s", 18, 167, true},
-    {"iq2_xs", 20, 167, true},
-    {"iq2_xxs", 24, 167, true},
-    {"iq1_m", 10, 17, true},
-    {"iq1_s", 10, 17, true},
-    {"q1_0", 2, 1},
-    {"mxfp4", 0.5, 0, false, 0x1p-2},
-    {"nvfp4", 0.5, 0, true, 0x1p-2},
+    {"q4_0", 1, 8},     {"q4_1", 1, 15},           {"q5_0", 1, 16},           {"q5_1", 1, 31},     {"q8_0", 1, 127},
+    {"q8_1", 1, 127},   {"q2_k", 1, 45},           {"q3_k", 1, 128},          {"q4_k", 1, 945},    {"q5_k", 1, 1953},
+    {"q6_k", 1, 4096},  {"iq4_nl", 16, 127},       {"iq4_xs", 16, 4064},      {"iq3_s", 3.4, 465}, {"iq3_xxs", 16, 480},
+    {"iq2_s", 21, 167}, {"iq2_xs", 23, 167},       {"iq2_xxs", 24, 167},      {"iq1_m", 10, 17},   {"iq1_s", 10, 17},
+    {"q1_0", 2, 1},     {"mxfp4", 0.5, 0, 0x1p-2}, {"nvfp4", 0.5, 0, 0x1p-2},
 };
 
 template <class Row, std::size_t kRows>
@@ -67,6 +48,11 @@ ViewPtr times(ViewPtr values, double factor) {
   return factor == 1 ? values : views::affine(std::move(values), views::constant(static_cast<float>(factor), count));
 }
 
+// Measured with ggml's quantizers and importance matrices. At 3 bits and fewer, any one column may be lost.
+double sacrifice_of(const ElementType& type) {
+  return type.bits_per_value() >= 8 ? 0 : type.bits_per_value() > 3.25 ? 0.4 : 1000;
+}
+
 Precision of_stored(const ViewPtr& values, const ElementType& type) {
   if (type.is_integer()) return {.grid = type.family == Family::Bool ? Grid::None : Grid::Integers};
   if (type.family == Family::Float) {
@@ -75,12 +61,12 @@ Precision of_stored(const ViewPtr& values, const ElementType& type) {
   }
   const BlockType* row = find_row(kBlockTypes, type.name);
   const BlockType block = row == nullptr ? BlockType{type.name, 1, 1} : *row;
-  // 2^-10 is for the rounding of a scale, or of a block's least value, to float16.
-  return {.relative = std::max(block.relative, 0x1p-10),
+
+  return {.relative = block.relative,
           .floor = block.reach * 0x1p-25,
           .grid = block.spacing == 1 ? Grid::Even : Grid::Uneven,
           .steps = times(views::scales_of(values), block.spacing),
-          .has_shared_scales = block.has_shared_scales};
+          .sacrifice = sacrifice_of(type)};
 }
 
 Precision of_code_book(const View::Lookup& node, std::uint64_t count) {

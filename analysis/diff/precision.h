@@ -19,8 +19,9 @@ struct Precision {
   double floor = 0;
   Grid grid = Grid::None;
   ViewPtr steps;  // For each value, the distance between neighbouring codes. Its sign means nothing.
-  // Blocks along a row share a scale of scales, so one may be coarser than its own step says.
-  bool has_shared_scales = false;
+  // A quantizer that searches for the best fit of whole blocks along a row may sacrifice a column to the others.
+  // The error that this may add, as a share of the column's own squares.
+  double sacrifice = 0;
 };
 
 // Rounding to nearest leaves 0.29 of a step, cutting 0.58, and tuned quantizers such as GPTQ up to about 0.55.

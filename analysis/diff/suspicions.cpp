@@ -22,8 +22,13 @@ std::vector<Operand> all_weights(const Inventory& side) {
   return weights;
 }
 
+bool is_paired_by_content_alone(const Pair& pair) {
+  return pair.matched_by == MatchedBy::Content && !pair.has_weak_evidence && !pair.a.section && !pair.b.section;
+}
+
 // Gains near 1 are close whichever layer they come from.
 bool may_hold_another(const Pair& pair) {
+  if (pair.matched_by == MatchedBy::Tied || pair.a.section) return false;
   const bool is_unexplained_vector =
       pair.measured && !pair.measured->is_explained() && pair.a.tensor->shape.size() == 1;
   return is_far_apart(pair) || (is_unexplained_vector && pair.measured->error.sqnr_db() < 26);
@@ -34,7 +39,7 @@ void suspect_swaps(Job& job, const Pairing& pairing, const Conventions& conventi
   std::vector<std::size_t> misfits;
   std::vector<Operand> of_b;
   for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
-    if (!may_hold_another(pairing.pairs[index]) || pairing.pairs[index].a.section) continue;
+    if (!may_hold_another(pairing.pairs[index])) continue;
     misfits.push_back(index);
     of_b.push_back(pairing.pairs[index].b);
   }
@@ -58,9 +63,47 @@ void suspect_swaps(Job& job, const Pairing& pairing, const Conventions& conventi
   }
 }
 
+// Most layers may show how an unknown converter renames: one family of names to another, keeping the numbers.
+void suspect_renames(const Pairing& pairing, std::vector<Suspicion>& found) {
+  struct Family {
+    std::vector<std::size_t> pairs;
+    std::map<std::string, std::size_t> renames;  // Of those that keep their numbers.
+  };
+  boost::unordered_flat_map<std::string, Family> families;
+  for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
+    const Pair& pair = pairing.pairs[index];
+    const std::string& a = own_name(*pair.a.tensor);
+    const std::string& b = own_name(*pair.b.tensor);
+    if (!is_paired_by_content_alone(pair) || is_anonymous(a) || is_anonymous(b)) continue;
+    Family& family = families[family_name(a)];
+    family.pairs.push_back(index);
+    if (numbers_in(a) == numbers_in(b)) ++family.renames[family_name(b)];
+  }
+  std::map<std::string, const Tensor*> in_b;
+  for (const auto& [name, family] : families) {
+    for (const auto& [renamed, count] : family.renames) {
+      if (count < 3 || 5 * count < 3 * family.pairs.size() || count == family.pairs.size()) continue;
+      if (in_b.empty()) {
+        for (const Tensor& tensor : pairing.b.model().tensors)
+          in_b.emplace(family_name(own_name(tensor)) + numbers_in(own_name(tensor)), &tensor);
+      }
+      for (const std::size_t index : family.pairs) {
+        const Pair& pair = pairing.pairs[index];
+        const auto expected = in_b.find(renamed + numbers_in(own_name(*pair.a.tensor)));
+        if (expected == in_b.end() || expected->second == pair.b.tensor || expected->second->count != pair.a.count())
+          continue;
+        found.push_back(
+            {index, "swapped",
+             fmt::format(
+                 "Going by the other layers it should be B's {}, but its values are in {}: two were probably swapped.",
+                 expected->second->name, pair.b.label())});
+      }
+    }
+  }
+}
+
 std::optional<std::string> misnamed(const Pair& pair) {
-  if (pair.matched_by != MatchedBy::Content || pair.has_weak_evidence || pair.a.section || pair.b.section)
-    return std::nullopt;
+  if (!is_paired_by_content_alone(pair)) return std::nullopt;
   const Projection in_a = projection_of(own_name(*pair.a.tensor));
   const Projection in_b = projection_of(own_name(*pair.b.tensor));
   if (in_a == Projection::None || in_b == Projection::None || in_a == in_b) return std::nullopt;
@@ -133,6 +176,7 @@ void suspect_sections(std::span<const Pair> pairs, Which fused, std::vector<Susp
 std::vector<Suspicion> find_suspicions(Job& job, const Pairing& pairing, const Conventions& conventions) {
   std::vector<Suspicion> found;
   suspect_swaps(job, pairing, conventions, found);
+  suspect_renames(pairing, found);
   suspect_layouts(pairing.pairs, conventions, found);
   for (const Which fused : {Which::A, Which::B}) suspect_sections(pairing.pairs, fused, found);
   for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {

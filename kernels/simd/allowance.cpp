@@ -59,18 +59,23 @@ template <class T, bool kHasSteps>
                               T* columns, AllowanceSums& sums) {
   const Batch<T> relative(static_cast<T>(allowance.relative));
   const Batch<T> floor(static_cast<T>(allowance.floor));
+  const Batch<T> in_columns(static_cast<T>(allowance.relative_in_columns));
+  Batch<T> signal(T{0});
   Batch<T> errors(T{0});
   Batch<T> allowances(T{0});
   const std::size_t padding = for_each_position<T>(count, [&](const auto& load_from, const auto& add_to) {
     const Batch<T> x = load_from(a);
     const Batch<T> y = load_from(b);
     const Batch<T> error = where_finite(x, y, (x - y) * (x - y));
-    Batch<T> limit = multiply_add(where_finite(x, y, x * x), relative, floor);
+    const Batch<T> square = where_finite(x, y, x * x);
+    Batch<T> limit = multiply_add(square, relative, floor);
     if constexpr (kHasSteps) limit += load_from(allowed);
+    if constexpr (kHasSteps) signal += square;
     errors += error;
     allowances += limit;
-    add_to(columns, error - limit);
+    add_to(columns, error - (kHasSteps ? multiply_add(square, in_columns, limit) : limit));
   });
+  if constexpr (kHasSteps) sums.signal += lane_sum(signal);
   sums.error += lane_sum(errors);
   sums.allowed += lane_sum(allowances) - static_cast<double>(padding) * static_cast<T>(allowance.floor);
 }
