@@ -26,6 +26,7 @@ bench:
 	cmake --preset release -DWEIGHBRIDGE_TESTS=ON
 	cmake --build build --target weighbridge kernel_bench
 	build/tests/bench/kernel_bench
+	tests/bench/matrix.py $(MODELS)
 
 package: build
 	cmake --build build --target package
