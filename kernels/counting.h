@@ -9,6 +9,7 @@ namespace weighbridge {
 inline constexpr std::size_t kCountTables = 4;
 // Zeros and non-finite values are counted in this many slots after the real ones, and ignored.
 inline constexpr std::size_t kSpareSlots = 16;
+inline constexpr std::size_t kMostIntervals = 256;
 
 // Maps a value to its place t = (x - origin) * bins_per_unit, or the same of log2 |x|, and that to the slot
 // floor((t + 1) * slots_per_bin): one bin's worth of slots is for values below the range, and one for those above.
@@ -41,8 +42,10 @@ struct CountingKernels {
                              T* kept);
 };
 
-// Each increments tables[i % kCountTables * stride + codes[i]].
-void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride);
+// Each increments tables[i % kCountTables * stride + codes[i]]. Counting leaves the memory idle, so meanwhile it
+// fetches as many bytes as it reads from `ahead`, which need not be a valid address.
+void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride,
+                 const void* ahead);
 void count_stored_codes(const std::byte* codes, std::size_t code_bytes, std::size_t count, std::uint32_t* tables,
                         std::size_t stride);
 

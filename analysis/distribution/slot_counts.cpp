@@ -59,7 +59,7 @@ void SlotCounts::count(Job& job) {
         for_each_tile<T>(view_, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t) {
           alignas(64) std::int32_t slots[kTileValues];
           find_slots(tile, slots);
-          counters.count(slots, tile.size());
+          counters.count(slots, tile.size(), tile.data() + tile.size());
           kernels<CountingKernels<T>>().add_shape(tile.data(), tile.size(), mean, mean_rest, inverse_std, shape);
         });
         return std::pair(counters.totals(), shape);

@@ -11,7 +11,7 @@
 namespace weighbridge {
 namespace {
 
-constexpr std::uint64_t kCountedPiece = 1 << 22;  // Large, since each piece clears and folds its tables.
+constexpr std::uint64_t kCountedPiece = 1 << 23;  // Large, since each piece clears and folds its tables.
 constexpr std::uint64_t kWidestCodeRange = 1 << 16;
 constexpr std::uint64_t kMostSortedCodes = 1 << 22;
 
@@ -70,7 +70,7 @@ Tally tally_small_integers(Job& job, const View& codes, const Moments& moments) 
       std::transform(tile.begin(), tile.end(), offsets, [&](float code) {
         return static_cast<std::int32_t>(std::min<std::uint32_t>(static_cast<std::int32_t>(code) - lowest, slots - 1));
       });
-      counters.count(offsets, tile.size());
+      counters.count(offsets, tile.size(), offsets);
     });
   });
   Tally tally;

@@ -2,6 +2,7 @@
 //
 //   kValues, kBytes     one step: a whole number of blocks, and of groups of 32 values
 //   kSlack              bytes that it may read past a step
+//   open(step)          optional: what its groups share, which they then get in place of the step
 //   group(step, s)      returns a function from i, a multiple of kLanes below 32, to the Lanes at 32 * s + i
 #pragma once
 
@@ -30,13 +31,23 @@ inline void prefetch_after(const Byte* step) {
   for (std::size_t line = 0; line < kBytes; line += 64) __builtin_prefetch(step + kPrefetchDistance + line);
 }
 
+template <class Codec>
+inline auto opened(const Byte* step) {
+  if constexpr (requires { Codec::open(step); }) {
+    return Codec::open(step);
+  } else {
+    return step;
+  }
+}
+
 // Calls take(Lanes, Lanes) for each two batches of one step, in order.
 template <class Codec, class Take>
 inline void for_each_pair(const Byte* step, const Take& take) {
   prefetch_after<Codec::kBytes>(step);
+  const auto shared = opened<Codec>(step);
   // Unrolled, a group's offsets and shifts are constants. Narrow batches would make too much code of that.
   const auto take_group = [&](int s) __attribute__((always_inline)) {
-    const auto lanes_at = Codec::group(step, s);
+    const auto lanes_at = Codec::group(shared, s);
 #pragma GCC unroll 4
     for (int i = 0; i < kGroupValues; i += 2 * kLanes) take(lanes_at(i), lanes_at(i + kLanes));
   };
@@ -87,9 +98,10 @@ template <class Codec>
   static_assert(Codec::kSlack == 0);
   const auto* step = reinterpret_cast<const Byte*>(blocks);
   for (; count > 0; --count, step += Codec::kBytes) {
+    const auto shared = opened<Codec>(step);
 #pragma GCC unroll 1
     for (int s = 0; s < Codec::kValues / kGroupValues; ++s) {
-      const auto lanes_at = Codec::group(step, s);
+      const auto lanes_at = Codec::group(shared, s);
 #pragma GCC unroll 1
       for (int i = 0; i < kGroupValues; i += kLanes, out += kLanes) {
         const Lanes lanes = lanes_at(i);

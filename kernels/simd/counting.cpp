@@ -1,6 +1,6 @@
 #include "kernels/counting.h"
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/codec.h"
 
 namespace weighbridge {
 namespace {
@@ -62,11 +62,12 @@ template <class T>
   Ints negatives(0);
   for_each_batch(values, count, kNan<T>, [&](Values x) {
     // Halved, the difference of two finite values is finite.
-    const Values deviation = multiply_add(x, Values(T{0.5}), Values(-mean / 2)) - Values(mean_rest / 2);
-    const Values z = xsimd::select(is_finite(x), deviation * Values(2 * inverse_std), Values(T{0}));
+    const Values deviation = multiply_add(x, Values(T{0.5}), Values(-mean / 2));
+    const Values scaled = multiply_add(deviation, Values(2 * inverse_std), Values(-mean_rest * inverse_std));
+    const Values z = xsimd::select(is_finite(x), scaled, Values(T{0}));
     const Values square = z * z;
-    cubes += square * z;
-    fourths += square * square;
+    cubes = multiply_add(square, z, cubes);
+    fourths = multiply_add(square, square, fourths);
     negatives = count_where(negatives, is_finite(x) & (x < Values(T{0})));
   });
   sums.cubes += lane_sum(cubes);
@@ -74,27 +75,47 @@ template <class T>
   sums.negatives += static_cast<std::uint64_t>(lane_sum(negatives));
 }
 
+// As integers that order like the floats, an interval is one subtraction and one comparison.
 template <class T>
 [[gnu::flatten]] std::size_t keep_within(const T* values, std::size_t count, const T* lows, const T* highs,
                                          std::size_t intervals, T* kept) {
-  using Values = Batch<T>;
-  constexpr std::size_t kBatches = 64 / Values::size < 4 ? 64 / Values::size : 4;
-  constexpr std::size_t kStep = kBatches * Values::size;
+  using Key = std::conditional_t<std::is_same_v<T, float>, std::int32_t, std::int64_t>;
+  using Bits = std::make_unsigned_t<Key>;
+  using Keys = Batch<Key>;
+  constexpr Key kMagnitude = std::numeric_limits<Key>::max();
+  constexpr Bits kSign = Bits{1} << (8 * sizeof(Key) - 1);
+  constexpr std::size_t kBatches = 4;
+  constexpr std::size_t kStep = kBatches * Keys::size;
+  const auto key_at = [](const T* at) {
+    return static_cast<Bits>(read<Key>(at) < 0 ? read<Key>(at) ^ kMagnitude : read<Key>(at));
+  };
+  Key origins[kMostIntervals];
+  Key widths[kMostIntervals];
+  for (std::size_t k = 0; k < intervals; ++k) {
+    origins[k] = static_cast<Key>(key_at(lows + k) + kSign);
+    widths[k] = static_cast<Key>(key_at(highs + k) - key_at(lows + k) + kSign);
+  }
   std::size_t total = 0;
   std::size_t at = 0;
   for (; at + kStep <= count; at += kStep) {
-    Mask<T> inside[kBatches];
-    for (Mask<T>& mask : inside) mask = Mask<T>(false);
+    prefetch_after<kStep * sizeof(T)>(reinterpret_cast<const Byte*>(values + at));
+    Keys keys[kBatches];
+    Mask<Key> outside[kBatches];
+    for (std::size_t batch = 0; batch < kBatches; ++batch) {
+      const Keys bits = load<Key>(values + at + batch * Keys::size);
+      // A zero becomes the key of a NaN, which no interval holds.
+      keys[batch] = xsimd::select((bits & Keys(kMagnitude)) == Keys(Key{0}), Keys(kMagnitude),
+                                  xsimd::select(bits < Keys(Key{0}), bits ^ Keys(kMagnitude), bits));
+      outside[batch] = Mask<Key>(true);
+    }
     for (std::size_t k = 0; k < intervals; ++k) {
       for (std::size_t batch = 0; batch < kBatches; ++batch) {
-        const Values x = load<T>(values + at + batch * Values::size);
-        inside[batch] = inside[batch] | ((x >= Values(lows[k])) & (x <= Values(highs[k])));
+        outside[batch] = outside[batch] & (keys[batch] - Keys(origins[k]) > Keys(widths[k]));
       }
     }
-    std::uint64_t lanes = 0;
+    std::uint64_t lanes = ~std::uint64_t{0} >> (64 - kStep);
     for (std::size_t batch = 0; batch < kBatches; ++batch) {
-      const Mask<T> is_nonzero = xsimd::abs(load<T>(values + at + batch * Values::size)) > Values(T{0});
-      lanes |= std::uint64_t{lane_bits(inside[batch] & is_nonzero)} << (batch * Values::size);
+      lanes ^= std::uint64_t{lane_bits(std::bit_cast<Mask<T>>(outside[batch]))} << (batch * Keys::size);
     }
     for (; lanes != 0; lanes &= lanes - 1) kept[total++] = values[at + __builtin_ctzll(lanes)];
   }

@@ -50,15 +50,32 @@ inline Lanes from_table(Ints code, const float* table, Floats scale) {
   return {scale * look_up16(code, table), code, scale};
 }
 
+inline constexpr float kNibbleValues[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+// value_of(code) for codes below 16. With 16 lanes it is quicker to work out all the values once and look them up.
+template <class ValueOf>
+inline Lanes of_nibble(Ints code, Floats scale, const ValueOf& value_of) {
+  if constexpr (kLanes == 16) {
+    float table[16];
+    store(value_of(load<float>(kNibbleValues)), table);
+    return {look_up16(code, table), code, scale};
+  }
+  return {value_of(xsimd::to_float(code)), code, scale};
+}
+
 struct Q4_0 : GgmlBlock<32, 18> {
   static auto group(const Byte* b, int /*s*/) {
-    return [b, d = half_at(b)](int i) { return centred(nibbles(b + 2, i, 16), 8, d); };
+    return [b, d = half_at(b)](int i) {
+      return of_nibble(nibbles(b + 2, i, 16), d, [&](Floats code) { return d * (code - Floats(8.0F)); });
+    };
   }
 };
 
 struct Q4_1 : GgmlBlock<32, 20, 0, 2> {
   static auto group(const Byte* b, int /*s*/) {
-    return [b, d = half_at(b), m = half_at(b + 2)](int i) { return with_minimum(nibbles(b + 4, i, 16), d, m); };
+    return [b, d = half_at(b), m = half_at(b + 2)](int i) {
+      return of_nibble(nibbles(b + 4, i, 16), d, [&](Floats code) { return d * code + m; });
+    };
   }
 };
 
@@ -104,28 +121,53 @@ struct Q3_K : GgmlBlock<256, 110, 108> {
   }
 };
 
+// A block whose 16 scales and minima have been worked out together.
+struct Factors {
+  const Byte* bytes;
+  float factors[16];
+
+  template <class FactorsFrom>
+  Factors(const Byte* block, const FactorsFrom& factors_from) : bytes(block) {
+    for (int i = 0; i < 16; i += kLanes) store(factors_from(i), factors + i);
+    // They are to be broadcast from memory, which is free, and not shuffled out of the register.
+    asm("" : "+m"(factors));
+  }
+};
+
 // q4_k and q5_k: eight scales and eight minima of six bits, in twelve bytes. q5_k has a plane of fifth bits.
 template <bool kHasFifthBit>
 struct Q45_K : GgmlBlock<256, kHasFifthBit ? 176 : 144, 0, 2> {
-  static auto group(const Byte* b, int s) {
-    const auto six_bits = [&](int at, int shift) {
-      const std::uint32_t own = read<std::uint32_t>(b + at);
-      const std::uint32_t four =
-          s < 4 ? own & 0x3F3F3F3F : (read<std::uint32_t>(b + 12) >> shift & 0x0F0F0F0F) | (own >> 2 & 0x30303030);
-      return xsimd::to_float(Ints(static_cast<std::int32_t>(four >> (s % 4 * 8) & 0xFF)));
+  static Factors open(const Byte* b) {
+    const auto six_bits = [b](int row) {
+      const auto own = read<std::uint32_t>(b + 4 + 4 * row);
+      const std::uint32_t rest = (read<std::uint32_t>(b + 12) >> (4 * row) & 0x0F0F0F0F) | (own >> 2 & 0x30303030);
+      return (own & 0x3F3F3F3F) | std::uint64_t{rest} << 32;
     };
-    return [b, s, d = half_at(b) * six_bits(4, 0), m = -half_at(b + 2) * six_bits(8, 4)](int i) {
+    return {b, [&](int i) {
+              const Floats units =
+                  xsimd::select(load<float>(kNibbleValues + i) < Floats(8.0F), half_at(b), half_at(b + 2));
+              return units * xsimd::to_float(widen_octets(six_bits, i));
+            }};
+  }
+
+  static auto group(const Factors& block, int s) {
+    return [b = block.bytes, s, d = Floats(block.factors[s]), m = Floats(block.factors[8 + s])](int i) {
       const Ints low = nibbles(b + (kHasFifthBit ? 48 : 16), 32 * s + i, 32);
-      return with_minimum(kHasFifthBit ? low | (bit_plane(b + 16, s, i) << 4) : low, d, m);
+      if constexpr (kHasFifthBit) return with_minimum(low | (bit_plane(b + 16, s, i) << 4), d, -m);
+      return of_nibble(low, d, [&](Floats code) { return d * code - m; });
     };
   }
 };
 
 struct Q6_K : GgmlBlock<256, 210, 208> {
-  static auto group(const Byte* b, int s) {
-    return [b, s](int i) {
-      const Floats d = times(half_at(b + 208), static_cast<std::int8_t>(b[192 + 2 * s + i / 16]));
-      return centred(nibbles(b, 32 * s + i, 64) | (two_bits(b + 128, s, i) << 4), 32, d);
+  static Factors open(const Byte* b) {
+    return {b, [b](int i) { return half_at(b + 208) * xsimd::to_float(widen_i8(b + 192 + i)); }};
+  }
+
+  static auto group(const Factors& block, int s) {
+    return [&block, s](int i) {
+      const Ints code = nibbles(block.bytes, 32 * s + i, 64) | (two_bits(block.bytes + 128, s, i) << 4);
+      return centred(code, 32, Floats(block.factors[2 * s + i / 16]));
     };
   }
 };

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "analysis/task_graph.h"
@@ -11,11 +12,13 @@
 #include "server/http/message.h"
 #include "server/store/manifest.h"
 #include "server/store/mapped_model.h"
+#include "server/system/allocator.h"
 
 namespace weighbridge {
 namespace {
 
 constexpr std::uint64_t kHashStep = 16 << 20;
+constexpr std::uint64_t kUnmapStep = 8 << 20;
 
 std::string read_input(const std::string& path) { return File(path == "-" ? "/dev/stdin" : path, O_RDONLY).read(); }
 
@@ -80,6 +83,23 @@ void deliver(const Response& response, const std::string& output_file) {
   write_response(STDOUT_FILENO, "the output", response);
 }
 
+// Nothing is freed piece by piece. Unmapping a large file takes a quarter as long as reading it, and the system would
+// do that on one core.
+[[noreturn]] void exit_quickly(int status, const std::vector<MappedModel>& models) {
+  std::vector<Bytes> ranges;
+  for (const MappedModel& model : models) {
+    for (const Part& part : model.backing->parts().all()) {
+      for (std::uint64_t offset = 0; offset + kUnmapStep <= part.bytes.size(); offset += kUnmapStep) {
+        ranges.push_back(part.bytes.slice(offset, kUnmapStep, part.name));
+      }
+    }
+  }
+  Job job;
+  run_in_parallel(job, ranges.size(),
+                  [&](std::size_t i) { madvise(const_cast<std::byte*>(ranges[i].data()), kUnmapStep, MADV_DONTNEED); });
+  std::_Exit(status);
+}
+
 Digest hash_of(Job& job, Bytes bytes) {
   Sha256 hash;
   for (std::uint64_t offset = 0; offset < bytes.size(); offset += kHashStep) {
@@ -106,6 +126,7 @@ Digest id_of(const MappedModel& model, const Value::Map& choices) {
 }  // namespace
 
 void run_operation(const Operation& operation, const Invocation& invocation) {
+  prefer_huge_pages();
   Job job;
   Request request{.job = job, .parameters = parameters_of(operation, invocation)};
   request.wants_text = !invocation.json;
@@ -125,14 +146,14 @@ void run_operation(const Operation& operation, const Invocation& invocation) {
     return perform(operation, request);
   });
   deliver(response, invocation.output_file);
-  std::_Exit(response.failed ? 1 : 0);
+  exit_quickly(response.failed ? 1 : 0, models);
 }
 
 void print_model_id(const std::string& path, const ReadOptions& options, bool json) {
   const MappedModel model = open_local_model(path, options, false);
   const std::string id = id_of(model, options.choices).hex();
   deliver(json ? json_response(to_json(Value::Map{{"id", id}})) : text_response(id), "");
-  std::_Exit(0);
+  exit_quickly(0, {model});
 }
 
 }  // namespace weighbridge

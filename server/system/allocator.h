@@ -1,0 +1,9 @@
+#pragma once
+
+namespace weighbridge {
+
+// For a command that soon ends: with many tensors, a third of its time would go to faults on small pages. A server
+// goes without, since each of its threads would hold on to megabytes.
+void prefer_huge_pages();
+
+}  // namespace weighbridge
