@@ -7,8 +7,7 @@ namespace weighbridge {
 namespace {
 
 template <class Code>
-void count_each(const std::byte* codes, std::size_t count, std::uint32_t* tables, std::size_t stride,
-                const void* ahead) {
+void count_each(const std::byte* codes, std::size_t count, std::uint32_t* tables, std::size_t stride) {
   constexpr std::size_t kStep = 16;
   const auto code_at = [codes](std::size_t i) {
     Code code;
@@ -18,7 +17,7 @@ void count_each(const std::byte* codes, std::size_t count, std::uint32_t* tables
   std::uint32_t* const table[kCountTables] = {tables, tables + stride, tables + 2 * stride, tables + 3 * stride};
   std::size_t i = 0;
   for (; i + kStep <= count; i += kStep) {
-    __builtin_prefetch(static_cast<const std::byte*>(ahead) + i * sizeof(Code));
+    __builtin_prefetch(codes + i * sizeof(Code) + 2048);
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < kStep; ++k) ++table[k % kCountTables][code_at(i + k)];
   }
@@ -27,14 +26,13 @@ void count_each(const std::byte* codes, std::size_t count, std::uint32_t* tables
 
 }  // namespace
 
-void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride,
-                 const void* ahead) {
-  count_each<std::uint32_t>(reinterpret_cast<const std::byte*>(codes), count, tables, stride, ahead);
+void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride) {
+  count_each<std::uint32_t>(reinterpret_cast<const std::byte*>(codes), count, tables, stride);
 }
 
 void count_stored_codes(const std::byte* codes, std::size_t code_bytes, std::size_t count, std::uint32_t* tables,
                         std::size_t stride) {
-  (code_bytes == 1 ? count_each<std::uint8_t> : count_each<std::uint16_t>)(codes, count, tables, stride, codes + 2048);
+  (code_bytes == 1 ? count_each<std::uint8_t> : count_each<std::uint16_t>)(codes, count, tables, stride);
 }
 
 }  // namespace weighbridge

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/element_type.h"
+
 namespace weighbridge {
 
 // Counting goes round this many tables, so that a run of equal values does not wait on one counter.
@@ -29,23 +31,34 @@ struct ShapeSums {
   std::uint64_t negatives = 0;
 };
 
-// For T of float or double. Each takes at most kTileValues, and may write to a whole tile.
+// z = (x - mean - mean_rest) * inverse_std. The mean comes as two terms, since one float32 may not hold enough of it.
+struct Centre {
+  double mean;
+  double mean_rest;
+  double inverse_std;
+};
+
+// What count_slots says of one tile.
+struct TileSlots {
+  alignas(64) std::int32_t slots[kTileValues];
+  std::uint16_t doubtful[kTileValues];  // Positions.
+  std::size_t doubts;
+  ShapeSums shape;
+};
+
+// For T of float or double. Each takes at most kTileValues.
 template <class T>
 struct CountingKernels {
-  // Returns how many positions it listed in `doubtful`.
-  std::size_t (*find_slots)(const T* values, std::size_t count, const SlotScale& scale, std::int32_t* slots,
-                            std::uint16_t* doubtful);
-  // The mean comes as two terms that add up to it.
-  void (*add_shape)(const T* values, std::size_t count, T mean, T mean_rest, T inverse_std, ShapeSums& sums);
+  // Finds each value's slot and, unless `tables` is null, counts it there as count_codes does.
+  void (*count_slots)(const T* values, std::size_t count, const SlotScale& scale, const Centre& centre,
+                      std::uint32_t* tables, std::size_t stride, TileSlots& out);
   // Copies the values other than zero that lie in any [lows[k], highs[k]], and returns how many.
   std::size_t (*keep_within)(const T* values, std::size_t count, const T* lows, const T* highs, std::size_t intervals,
                              T* kept);
 };
 
-// Each increments tables[i % kCountTables * stride + codes[i]]. Counting leaves the memory idle, so meanwhile it
-// fetches as many bytes as it reads from `ahead`, which need not be a valid address.
-void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride,
-                 const void* ahead);
+// Each increments tables[i % kCountTables * stride + codes[i]].
+void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride);
 void count_stored_codes(const std::byte* codes, std::size_t code_bytes, std::size_t count, std::uint32_t* tables,
                         std::size_t stride);
 

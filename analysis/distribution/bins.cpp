@@ -6,7 +6,11 @@
 namespace weighbridge {
 
 Bins::Bins(double min, double max, std::size_t count, bool by_magnitude)
-    : min_(min), max_(max), count_(count), by_magnitude_(by_magnitude) {
+    : min_(min),
+      max_(max),
+      count_(count),
+      step_((max - min) / static_cast<double>(count)),
+      by_magnitude_(by_magnitude) {
   if (!by_magnitude) return;
   const Bins exponents(std::log10(min), std::log10(max), count, false);
   for (std::size_t index = 0; index < count; ++index) {
@@ -17,9 +21,8 @@ Bins::Bins(double min, double max, std::size_t count, bool by_magnitude)
 double Bins::edge(std::size_t index) const {
   if (index == count_) return max_;
   if (by_magnitude_) return magnitude_edges_[index];
-  const auto bins = static_cast<double>(count_);
   const auto place = static_cast<double>(index);
-  return std::isfinite(max_ - min_) ? place * ((max_ - min_) / bins) + min_ : std::lerp(min_, max_, place / bins);
+  return std::isfinite(step_) ? place * step_ + min_ : std::lerp(min_, max_, place / static_cast<double>(count_));
 }
 
 std::int32_t Bins::bin_of(double value, std::int32_t near) const {

@@ -22,6 +22,7 @@ class Bins {
   double min_;
   double max_;
   std::size_t count_;
+  double step_;
   bool by_magnitude_;
   std::vector<double> magnitude_edges_;
 };

@@ -13,11 +13,17 @@ class Counters {
   explicit Counters(std::size_t slots)
       : slots_(slots), stride_(slots + kSpareSlots + 80), tables_(kCountTables * stride_) {}
 
-  void count(const std::int32_t* slots, std::size_t count, const void* ahead) {
-    count_codes(slots, count, tables_.data(), stride_, ahead);
-  }
+  void count(const std::int32_t* slots, std::size_t count) { count_codes(slots, count, tables_.data(), stride_); }
   void count_stored(const std::byte* codes, std::size_t code_bytes, std::size_t count) {
     count_stored_codes(codes, code_bytes, count, tables_.data(), stride_);
+  }
+
+  std::uint32_t* tables() { return tables_.data(); }
+  std::size_t stride() const { return stride_; }
+  // A counter may wrap, since only their sum matters.
+  void move(std::int32_t from, std::int32_t to) {
+    --tables_[from];
+    ++tables_[to];
   }
 
   std::vector<std::uint32_t> totals() const {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/distribution/counters.h"
 #include "analysis/reader.h"
 #include "analysis/task_graph.h"
 #include "kernels/dispatch.h"
@@ -15,6 +14,12 @@ constexpr std::uint64_t kMostSlots = 8192;    // Those that a bell curve fills s
 constexpr std::uint64_t kValuesPerSlot = 16;  // Fewer do not repay the clearing of a slot.
 constexpr std::uint64_t kFewValues = 1024;    // Quicker to collect than to find a slot's bounds.
 constexpr double kTolerableDoubt = 0.005;
+
+void add_shape(ShapeSums& sums, const ShapeSums& more) {
+  sums.cubes += more.cubes;
+  sums.fourths += more.fourths;
+  sums.negatives += more.negatives;
+}
 
 bool is_moderate(double magnitude) { return magnitude > 0x1p-60 && magnitude < 0x1p60; }
 
@@ -34,41 +39,39 @@ SlotCounts::SlotCounts(Job& job, const View& view, const Moments& moments, const
 }
 
 template <class T>
-void SlotCounts::find_slots(std::span<const T> values, std::int32_t* slots) const {
-  std::uint16_t doubtful[kTileValues];
-  const std::size_t doubts =
-      kernels<CountingKernels<T>>().find_slots(values.data(), values.size(), scale_, slots, doubtful);
-  for (const std::uint16_t at : std::span(doubtful, doubts)) {
-    const std::int32_t first =
-        (bins_.bin_of(values[at], slots[at] / scale_.slots_per_bin - 1) + 1) * scale_.slots_per_bin;
-    slots[at] = std::clamp(slots[at], first, first + scale_.slots_per_bin - 1);
+void SlotCounts::find_slots(std::span<const T> values, Counters* counters, TileSlots& found) const {
+  kernels<CountingKernels<T>>().count_slots(values.data(), values.size(), scale_, centre_,
+                                            counters != nullptr ? counters->tables() : nullptr,
+                                            counters != nullptr ? counters->stride() : 0, found);
+  for (const std::uint16_t at : std::span(found.doubtful, found.doubts)) {
+    const std::int32_t guess = found.slots[at];
+    const std::int32_t first = (bins_.bin_of(values[at], guess / scale_.slots_per_bin - 1) + 1) * scale_.slots_per_bin;
+    found.slots[at] = std::clamp(guess, first, first + scale_.slots_per_bin - 1);
+    if (counters != nullptr) counters->move(guess, found.slots[at]);
   }
 }
 
 template <class T>
 void SlotCounts::count(Job& job) {
   const auto mean = static_cast<T>(moments_.mean());
-  const auto mean_rest = static_cast<T>(moments_.pivot - mean + moments_.offset);
-  const auto inverse_std = static_cast<T>(moments_.std() > 0 ? 1 / moments_.std() : 0);
+  centre_ = {mean, static_cast<double>(moments_.pivot - mean + moments_.offset),
+             moments_.std() > 0 ? 1 / moments_.std() : 0};
   const Extent extent{view_.count};
   reduce_pieces(
       job, std::span(&extent, 1),
       [&](const Piece& piece) {
         Counters counters(counts_.size());
         ShapeSums shape;
+        TileSlots found;
         for_each_tile<T>(view_, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t) {
-          alignas(64) std::int32_t slots[kTileValues];
-          find_slots(tile, slots);
-          counters.count(slots, tile.size(), tile.data() + tile.size());
-          kernels<CountingKernels<T>>().add_shape(tile.data(), tile.size(), mean, mean_rest, inverse_std, shape);
+          find_slots(tile, &counters, found);
+          add_shape(shape, found.shape);
         });
         return std::pair(counters.totals(), shape);
       },
       [&](const Piece&, const auto& found) {
         add_counts(counts_, found.first);
-        shape_.cubes += found.second.cubes;
-        shape_.fourths += found.second.fourths;
-        shape_.negatives += found.second.negatives;
+        add_shape(shape_, found.second);
       });
 }
 
@@ -83,13 +86,13 @@ std::vector<std::uint64_t> SlotCounts::by_bin() const {
 
 // Zero has no slot, so it takes that of the next value up.
 std::int32_t SlotCounts::slot_of(Exact value) const {
-  std::int32_t slots[kTileValues];
+  TileSlots found;
   const auto find = [&]<class T>(T rounded) {
     const T nonzero = rounded != 0 ? rounded : std::numeric_limits<T>::denorm_min();
-    find_slots(std::span(&nonzero, 1), slots);
+    find_slots(std::span(&nonzero, 1), nullptr, found);
   };
   in_float32_ ? find(static_cast<float>(value)) : find(static_cast<double>(value));
-  return slots[0];
+  return found.slots[0];
 }
 
 Search SlotCounts::search_for(std::uint64_t rank) const {

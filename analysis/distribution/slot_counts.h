@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/distribution/bins.h"
+#include "analysis/distribution/counters.h"
 #include "analysis/distribution/selection.h"
 
 namespace weighbridge {
@@ -22,7 +23,7 @@ class SlotCounts {
 
  private:
   template <class T>
-  void find_slots(std::span<const T> values, std::int32_t* slots) const;
+  void find_slots(std::span<const T> values, Counters* counters, TileSlots& found) const;
   template <class T>
   void count(Job& job);
   std::int32_t slot_of(Exact value) const;
@@ -32,6 +33,7 @@ class SlotCounts {
   const Bins& bins_;
   bool in_float32_;
   SlotScale scale_;
+  Centre centre_;
   std::vector<std::uint64_t> counts_;
   ShapeSums shape_;
 };

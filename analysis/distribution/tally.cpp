@@ -70,7 +70,7 @@ Tally tally_small_integers(Job& job, const View& codes, const Moments& moments) 
       std::transform(tile.begin(), tile.end(), offsets, [&](float code) {
         return static_cast<std::int32_t>(std::min<std::uint32_t>(static_cast<std::int32_t>(code) - lowest, slots - 1));
       });
-      counters.count(offsets, tile.size(), offsets);
+      counters.count(offsets, tile.size());
     });
   });
   Tally tally;

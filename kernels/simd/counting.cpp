@@ -20,59 +20,66 @@ void store_truncated(Batch<T> values, std::int32_t* out) {
   }
 }
 
+// The increments are scalar and keep only the store unit busy, so the vector work on later values comes free.
 template <class T, bool kLogarithmic>
-[[gnu::flatten]] std::size_t find_slots_by(const T* values, std::size_t count, const SlotScale& scale,
-                                           std::int32_t* slots, std::uint16_t* doubtful) {
+[[gnu::flatten]] void count_slots_by(const T* values, std::size_t count, const SlotScale& scale, const Centre& centre,
+                                     std::uint32_t* tables, std::size_t stride, TileSlots& out) {
   using Values = Batch<T>;
+  constexpr std::size_t kLag = 64;  // So that a slot has long been stored when it is counted.
   static constexpr T kLaneNumbers[kSpareSlots] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const Values spare = load<T>(kLaneNumbers) + Values(static_cast<T>((scale.bins + 2) * scale.slots_per_bin));
-  const Values origin(static_cast<T>(scale.origin));
-  const Values bins_per_unit(static_cast<T>(scale.bins_per_unit));
-  const Values highest(static_cast<T>(scale.bins + 0.5));
-  const Values doubt(static_cast<T>(scale.doubt));
-  const Values slots_per_bin(static_cast<T>(scale.slots_per_bin));
+  const auto all = [](double value) { return Values(static_cast<T>(value)); };
+  const Values spare = load<T>(kLaneNumbers) + all((scale.bins + 2) * scale.slots_per_bin);
+  const Values origin = all(scale.origin);
+  const Values bins_per_unit = all(scale.bins_per_unit);
+  const Values highest = all(scale.bins + 0.5);
+  const Values doubt = all(scale.doubt);
+  const Values slots_per_bin = all(scale.slots_per_bin);
+  // Halved, the difference of two finite values is finite.
+  const Values minus_half_mean = all(-centre.mean / 2);
+  const Values z_per_half = all(2 * centre.inverse_std);
+  const Values z_offset = all(-centre.mean_rest * centre.inverse_std);
+  Values cubes = all(0);
+  Values fourths = all(0);
+  Ints negatives(0);
   std::size_t at = 0;
   std::size_t doubts = 0;
-  for_each_batch(values, count, kNan<T>, [&](Values x) {
-    const Mask<T> counts = is_finite(x) & (xsimd::abs(x) > Values(T{0}));
-    const Values usable = xsimd::select(counts, x, Values(T{1}));
-    const Values measure = kLogarithmic ? xsimd::log2(xsimd::abs(usable)) : usable;
-    const Values place = xsimd::min(xsimd::max((measure - origin) * bins_per_unit, Values(T{-0.5})), highest);
-    store_truncated<T>(xsimd::select(counts, multiply_add(place, slots_per_bin, slots_per_bin), spare), slots + at);
+  const auto count_slot = [&](std::size_t first, std::size_t k) {
+    ++(tables + (first + k) % kCountTables * stride)[static_cast<std::uint32_t>(out.slots[first + k])];
+  };
+  const std::size_t padding = for_each_batch(values, count, kNan<T>, [&](Values x) {
+    prefetch_after<1>(reinterpret_cast<const Byte*>(values + at));
+    const Mask<T> finite = is_finite(x);
+    const Mask<T> counts = finite & (xsimd::abs(x) > all(0));
+    const Values measure = kLogarithmic ? xsimd::log2(xsimd::select(counts, xsimd::abs(x), all(1))) : x;
+    const Values place = xsimd::min(xsimd::max((measure - origin) * bins_per_unit, all(-0.5)), highest);
+    store_truncated<T>(xsimd::select(counts, multiply_add(place, slots_per_bin, slots_per_bin), spare), out.slots + at);
     unsigned lanes = lane_bits(counts & (xsimd::abs(place - xsimd::nearbyint(place)) <= doubt));
-    for (; lanes != 0; lanes &= lanes - 1) doubtful[doubts++] = static_cast<std::uint16_t>(at + __builtin_ctz(lanes));
-    at += Values::size;
-  });
-  return doubts;
-}
+    for (; lanes != 0; lanes &= lanes - 1)
+      out.doubtful[doubts++] = static_cast<std::uint16_t>(at + __builtin_ctz(lanes));
 
-template <class T>
-std::size_t find_slots(const T* values, std::size_t count, const SlotScale& scale, std::int32_t* slots,
-                       std::uint16_t* doubtful) {
-  return (scale.is_logarithmic ? find_slots_by<T, true> : find_slots_by<T, false>)(values, count, scale, slots,
-                                                                                   doubtful);
-}
-
-template <class T>
-[[gnu::flatten]] void add_shape(const T* values, std::size_t count, T mean, T mean_rest, T inverse_std,
-                                ShapeSums& sums) {
-  using Values = Batch<T>;
-  Values cubes(T{0});
-  Values fourths(T{0});
-  Ints negatives(0);
-  for_each_batch(values, count, kNan<T>, [&](Values x) {
-    // Halved, the difference of two finite values is finite.
-    const Values deviation = multiply_add(x, Values(T{0.5}), Values(-mean / 2));
-    const Values scaled = multiply_add(deviation, Values(2 * inverse_std), Values(-mean_rest * inverse_std));
-    const Values z = xsimd::select(is_finite(x), scaled, Values(T{0}));
+    const Values z =
+        xsimd::select(finite, multiply_add(multiply_add(x, all(0.5), minus_half_mean), z_per_half, z_offset), all(0));
     const Values square = z * z;
     cubes = multiply_add(square, z, cubes);
     fourths = multiply_add(square, square, fourths);
-    negatives = count_where(negatives, is_finite(x) & (x < Values(T{0})));
+    negatives = count_where(negatives, finite & (x < all(0)));
+
+    if (tables != nullptr && at >= kLag) {
+#pragma GCC unroll 16
+      for (std::size_t k = 0; k < Values::size; ++k) count_slot((at - kLag) / Values::size * Values::size, k);
+    }
+    at += Values::size;
   });
-  sums.cubes += lane_sum(cubes);
-  sums.fourths += lane_sum(fourths);
-  sums.negatives += static_cast<std::uint64_t>(lane_sum(negatives));
+  for (std::size_t i = at < kLag ? 0 : at - kLag; tables != nullptr && i < at - padding; ++i) count_slot(i, 0);
+  out.doubts = doubts;
+  out.shape = {lane_sum(cubes), lane_sum(fourths), static_cast<std::uint64_t>(lane_sum(negatives))};
+}
+
+template <class T>
+void count_slots(const T* values, std::size_t count, const SlotScale& scale, const Centre& centre,
+                 std::uint32_t* tables, std::size_t stride, TileSlots& out) {
+  (scale.is_logarithmic ? count_slots_by<T, true> : count_slots_by<T, false>)(values, count, scale, centre, tables,
+                                                                              stride, out);
 }
 
 // As integers that order like the floats, an interval is one subtraction and one comparison.
@@ -117,6 +124,11 @@ template <class T>
     for (std::size_t batch = 0; batch < kBatches; ++batch) {
       lanes ^= std::uint64_t{lane_bits(std::bit_cast<Mask<T>>(outside[batch]))} << (batch * Keys::size);
     }
+    // Most steps keep no value or one, and which cannot be foreseen: so the first two are taken without a branch.
+    for (int sure = 0; sure < 2; ++sure, lanes &= lanes - 1) {
+      kept[total] = values[at + __builtin_ctzll(lanes | std::uint64_t{1} << (kStep - 1))];
+      total += lanes != 0 ? 1 : 0;
+    }
     for (; lanes != 0; lanes &= lanes - 1) kept[total++] = values[at + __builtin_ctzll(lanes)];
   }
   for (; at < count; ++at) {
@@ -128,7 +140,7 @@ template <class T>
 }
 
 template <class T>
-constexpr CountingKernels<T> kCountingKernels{find_slots<T>, add_shape<T>, keep_within<T>};
+constexpr CountingKernels<T> kCountingKernels{count_slots<T>, keep_within<T>};
 
 }  // namespace
 

@@ -26,10 +26,15 @@ TYPED_TEST_SUITE(Counting, Reals);
 template <class T>
 void expect_slots(Isa isa, const SlotScale& scale) {
   const std::vector<T> values = with_specials(gaussian<T>(kCount, 1));
-  std::vector<std::int32_t> slots(kTileValues);
-  std::vector<std::uint16_t> doubtful(kTileValues);
-  doubtful.resize(
-      kernels<CountingKernels<T>>(isa).find_slots(values.data(), kCount, scale, slots.data(), doubtful.data()));
+  const std::size_t stride = (scale.bins + 2) * scale.slots_per_bin + kSpareSlots;
+  std::vector<std::uint32_t> tables(kCountTables * stride);
+  std::vector<std::uint32_t> expected_tables(tables.size());
+  TileSlots found;
+  kernels<CountingKernels<T>>(isa).count_slots(values.data(), kCount, scale, {0, 0, 1}, tables.data(), stride, found);
+  const std::span slots(found.slots);
+  const std::span doubtful(found.doubtful, found.doubts);
+  for (std::size_t i = 0; i < kCount; ++i) ++expected_tables.at(i % kCountTables * stride + slots[i]);
+  EXPECT_EQ(tables, expected_tables);
   EXPECT_LT(doubtful.size(), kCount / 100);
   for (std::size_t i = 0; i < kCount; ++i) {
     const Exact x = values[i];
@@ -62,8 +67,10 @@ TYPED_TEST(Counting, SumsCubesAndFourthPowersOfFiniteValues) {
     expected.negatives += x < 0 ? 1 : 0;
   }
   for (const Isa isa : supported_isas()) {
-    ShapeSums sums;
-    kernels<CountingKernels<TypeParam>>(isa).add_shape(values.data(), kCount, 0.25, 0.125, 2, sums);
+    TileSlots found;
+    kernels<CountingKernels<TypeParam>>(isa).count_slots(values.data(), kCount, {}, {0.25, 0.125, 2}, nullptr, 0,
+                                                         found);
+    const ShapeSums& sums = found.shape;
     EXPECT_NEAR(sums.cubes / expected.cubes, 1, 1e-5) << isa_name(isa);
     EXPECT_NEAR(sums.fourths / expected.fourths, 1, 1e-5) << isa_name(isa);
     EXPECT_EQ(sums.negatives, expected.negatives) << isa_name(isa);
