@@ -4,7 +4,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(eslint.configs.recommended, typescript.configs.strictTypeChecked, {
-  languageOptions: { parserOptions: { project: "web/tsconfig.json" } },
+  languageOptions: { parserOptions: { project: "tsconfig.json" } },
   plugins: { "react-hooks": hooks },
   rules: {
     "no-undef": "off", // The compiler knows better.

@@ -47,7 +47,10 @@ export async function checked(response: Response): Promise<Response> {
 }
 
 /** Sends a request, asking for a token for as long as the server wants one. */
-export async function send(url: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
+export async function send(
+  url: string,
+  init: Omit<RequestInit, "headers"> & { headers?: Record<string, string> } = {},
+) {
   for (;;) {
     const credentials = authorization();
     const response = await fetch(url, { ...init, headers: { ...init.headers, ...credentials } }).catch(() => {

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Call, fetchJson, messageOf, type Watcher } from "./client";
+import { type Call, messageOf, perform, type Watcher } from "./client";
 
-const REMEMBERED_ANSWERS = 64;
+const REMEMBERED_CHARACTERS = 64_000_000;
 
 export interface Outcome<T> {
   value?: T;
@@ -46,15 +46,22 @@ export function useLoad<T>(key: string | undefined, load: (watcher: Watcher) => 
 }
 
 // A model never changes, so going back to a view computes nothing again.
-const answers = new Map<string, unknown>();
+const answers = new Map<string, { value: unknown; length: number }>();
 
 export async function remembered<T>(call: Call, watcher: Watcher): Promise<T> {
   const key = JSON.stringify(call);
-  const answer = answers.has(key) ? (answers.get(key) as T) : await fetchJson<T>(call, watcher);
+  let answer = answers.get(key);
+  if (!answer) {
+    const text = await (await perform(call, watcher)).text();
+    answer = { value: JSON.parse(text), length: text.length };
+  }
   answers.delete(key);
   answers.set(key, answer);
-  for (const oldest of [...answers.keys()].slice(0, -REMEMBERED_ANSWERS)) answers.delete(oldest);
-  return answer;
+  let kept = 0;
+  for (const [newer, { length }] of [...answers].reverse()) {
+    if ((kept += length) > REMEMBERED_CHARACTERS) answers.delete(newer);
+  }
+  return answer.value as T;
 }
 
 export const forgetAnswers = () => answers.clear();

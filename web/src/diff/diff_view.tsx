@@ -76,6 +76,7 @@ function Comparison({ model: { id, name }, other }: { model: Model; other: strin
       <>
         <Totals diff={diff} />
         <Card title="Verdict" note={<VerdictNote verdict={diff} />}>
+          <p class="body">{diff.summary}</p>
           <Findings findings={diff.findings} linkTo={linkTo} />
         </Card>
         <PairTable pairs={diff.pairs} chosen={chosen} />

@@ -86,6 +86,7 @@ export function typeText(schema: Schema): string {
 /** The members of an object, or of the objects in an array. */
 export function membersOf(schema: Schema): [string, Schema][] {
   const parts = [...(schema.allOf ?? []), ...(schema.anyOf ?? []), ...(schema.items ? [schema.items] : [])];
-  const others = typeof schema.additionalProperties === "object" ? { "*": schema.additionalProperties } : {};
+  const others: Schema["properties"] =
+    typeof schema.additionalProperties === "object" ? { "*": schema.additionalProperties } : {};
   return [...parts.flatMap(membersOf), ...Object.entries({ ...schema.properties, ...others })];
 }

@@ -1,13 +1,14 @@
+import { useMemo } from "preact/hooks";
 import { modelUrl } from "../api/client";
 import { useRequest } from "../api/use_request";
 import type { Survey } from "../quantize/types";
 import { qualityOf } from "../ui/error_columns";
 import { decibels } from "../ui/format";
 import { seriesColour } from "../ui/theme";
-import { useMemo } from "preact/hooks";
+
 import type { GraphNode } from "./types";
 
-const CATEGORIES = ["Layer", "Activation", "Pool", "Normalization", "Quantization", "Tensor", "Transform", "Control"];
+const CATEGORIES = ["Layer", "Activation", "Pool", "Normalization", "Quantization", "Tensor", "Transform", "Shape"];
 const ERROR_SCHEMES = ["int8", "int8:axis=0", "float8_e4m3fn", "int4:group=32"];
 const NEUTRAL = seriesColour(-1);
 
@@ -46,7 +47,7 @@ function byError(nodes: GraphNode[], survey: Survey): Colouring {
   const [worst = 0, best = 0] = [finite[0], finite.at(-1)];
   const colour = (quality: number) => {
     const badness = Math.max(0, Math.min((best - quality) / Math.max(best - worst, 1), 1));
-    return `color-mix(in oklab, var(--error) ${100 * badness}%, var(--series-0))`;
+    return `color-mix(in oklab, var(--much-error) ${100 * badness}%, var(--little-error))`;
   };
   const ends = finite.length ? [worst, best] : [];
   return {

@@ -80,10 +80,10 @@ export function Diagram({ drawing, ...shared }: DiagramProps) {
           <marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3" markerWidth="5" markerHeight="5" orient="auto">
             <path d="M0 0L6 3L0 6z" />
           </marker>
-          {edges.map(({ path, label, end }, key) => (
+          {edges.map(({ path, label, start }, key) => (
             <g key={key} class="edge">
               <path d={path} marker-end="url(#arrow)" />
-              <text x={end.x + 7} y={end.y - 10}>
+              <text x={start.x + 6} y={start.y + 14}>
                 {label}
               </text>
             </g>

@@ -21,7 +21,7 @@ export interface Box {
 export interface Edge {
   path: string;
   label: string;
-  end: { x: number; y: number };
+  start: { x: number; y: number };
 }
 
 export interface Drawing {
@@ -71,10 +71,14 @@ export function layOut(graph: Graph, nodes: GraphNode[]): Drawing {
     const title = node.activation ? `${node.type} + ${node.activation}` : node.type;
     plan.setNode(`node ${node.index}`, {
       node,
-      ...sized([title, node.parameters ? `${compact(node.parameters)} parameters` : ""]),
+      ...sized([
+        title,
+        node.parameters ? `${compact(node.parameters)} parameter${node.parameters > 1 ? "s" : ""}` : "",
+      ]),
     });
   }
   let omittedEdges = 0;
+  const labelled = new Set<string>();
   const connect = (value: GraphValue, to: string) => {
     const producer = graph.nodes[value.producer ?? -1];
     if (producer ? !isDrawn(producer) : value.tensor !== undefined || !value.name) return;
@@ -82,7 +86,9 @@ export function layOut(graph: Graph, nodes: GraphNode[]): Drawing {
     const isInside = producer && plan.hasNode(`node ${producer.index}`);
     const from = isInside ? `node ${producer.index}` : `input ${value.id}`;
     if (!isInside) plan.setNode(from, { producer: value.producer, ...sized([value.name]) });
-    plan.setEdge(from, to, { text: sizesText(value) });
+    // A shape is written once, under the box that it leaves.
+    plan.setEdge(from, to, { text: labelled.has(from) ? "" : sizesText(value) });
+    labelled.add(from);
   };
   for (const node of nodes) {
     for (const value of node.inputs.flatMap(({ values }) => values)) connect(value, `node ${node.index}`);
@@ -95,7 +101,7 @@ export function layOut(graph: Graph, nodes: GraphNode[]): Drawing {
   const { width = 0, height = 0 } = plan.graph();
   const edges = plan.edges().map((key) => {
     const { points, text } = plan.edge(key);
-    return { path: pathThrough(points), label: text as string, end: points.at(-1) ?? { x: 0, y: 0 } };
+    return { path: pathThrough(points), label: text as string, start: points[0] ?? { x: 0, y: 0 } };
   });
   return { width, height, edges, omittedEdges, boxes: plan.nodes().map((key) => plan.node(key)) };
 }

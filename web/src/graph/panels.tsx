@@ -93,7 +93,7 @@ export function FusingPanel({ text, rules, error }: { text: string; rules?: Rule
       <div class="body">
         <Entry
           label="Fusing rules"
-          placeholder={"Relu{Conv}\nAdd{MatMul, ?}"}
+          placeholder={"Relu{Conv}\nAdd{MatMul}"}
           action="Fuse"
           lines={3}
           value={text}

@@ -3,7 +3,7 @@ import type { Statistics, Tensor, TensorList } from "../api/types";
 import type { Outcome } from "../api/use_request";
 import { go, tensorLink, useQuery } from "../route";
 import { Card, Select } from "../ui/controls";
-import { naturalOrder } from "../ui/format";
+
 import { RangeChart, type Ranges } from "../ui/range_chart";
 import { Await, Empty } from "../ui/states";
 import { familyOf, groupBy } from "./names";
@@ -26,10 +26,9 @@ function familiesOf(tensors: Tensor[]): Map<string, Weight[]> {
 
 function Family({ id, weights }: { id: string; weights: Weight[] }) {
   const ranges = useMemo((): Ranges => {
-    const ordered = [...weights].sort((a, b) => naturalOrder(a.name, b.name));
-    const at = (place: number) => ordered[place] as Weight;
+    const at = (place: number) => weights[place] as Weight;
     return {
-      count: ordered.length,
+      count: weights.length,
       statsAt: (place) => at(place).stats,
       nameAt: (place) => at(place).name,
       onPick: (place) => go(tensorLink(id, at(place).index)),

@@ -73,7 +73,7 @@ export function ModelView({ model }: ViewProps) {
   useTitle(model.name);
   // The charts need every tensor, which can be tens of megabytes. The table's first rows go ahead of that.
   const [hasTable, setHasTable] = useState(false);
-  const all = useRequest<TensorList>(hasTable ? { url: modelUrl(model.id, "/tensors") } : undefined);
+  const all = useRequest<TensorList>(hasTable ? { url: modelUrl(model.id, "/tensors", { sort: "name" }) } : undefined);
   const origin = [model.version && `version ${model.version}`, model.producer, byteSize(model.bytes)];
   return (
     <>

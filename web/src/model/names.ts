@@ -1,12 +1,16 @@
 // What the names of tensors say about layers.
 
+// The number of "layers.3." or "block3/", and not of "MobilenetV2/".
+const LAYER_NUMBER = /(?<![A-Z\d])\d+(?=[./])/;
+
 /** "model.layers.3" of "model.layers.3.mlp.up.weight"; without a number, all but the last part. */
 export function layerOf(name: string): string {
-  return /^(.*?\d+)[./]/.exec(name)?.[1] ?? name.replace(/[./][^./]*$/, "");
+  const number = LAYER_NUMBER.exec(name);
+  return number ? name.slice(0, number.index + number[0].length) : name.replace(/[./][^./]*$/, "");
 }
 
 /** The same tensor of every layer: "model.layers.*.mlp.up.weight". */
-export const familyOf = (name: string) => name.replace(/\d+(?=[./])/, "*");
+export const familyOf = (name: string) => name.replace(LAYER_NUMBER, "*");
 
 /** What the user types is a glob if it has a wildcard, and else any part of a name, in either case. */
 export function globFor(search: string): string {

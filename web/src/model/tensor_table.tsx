@@ -12,6 +12,7 @@ import { type Column, Table } from "../ui/table";
 import { globFor } from "./names";
 
 const ROWS_PER_PAGE = 200;
+const ROWS_AHEAD = 100;
 const HISTOGRAMS_PER_PAGE = 13; // Each is a pass over its tensor, so few are made that nobody sees.
 const SPARKLINE_BARS = 32;
 
@@ -105,7 +106,8 @@ export function TensorTable({ id, onShown }: { id: string; onShown: (isShown: bo
   const [sort, setSort] = useQuery("sort", "name");
   const [view, setView] = useState<[number, number]>([0, 0]);
   const query = { match: globFor(search), sort };
-  const { latest: page, isCurrent, error, retry } = usePages(id, query, ROWS_PER_PAGE, view, 30);
+  const nearby: [number, number] = [Math.max(0, view[0] - ROWS_AHEAD), view[1] + ROWS_AHEAD];
+  const { latest: page, isCurrent, error, retry } = usePages(id, query, ROWS_PER_PAGE, nearby, 30);
   const histograms = usePages(
     id,
     isCurrent ? { ...query, distribution: true } : undefined,

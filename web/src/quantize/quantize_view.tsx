@@ -35,6 +35,7 @@ const SCHEME_COLUMNS: ListColumn<SchemeCost>[] = [
       </button>
     ),
   },
+  { ...SQNR_COLUMN, width: 160 },
   {
     title: "Size",
     key: "bytes",
@@ -43,8 +44,7 @@ const SCHEME_COLUMNS: ListColumn<SchemeCost>[] = [
     rank: ({ bytes }) => bytes,
     cell: ({ bytes }) => byteSize(bytes),
   },
-  { title: "Bits", width: 64, numeric: true, cell: (cost) => cost.bits_per_value.toFixed(2) },
-  { ...SQNR_COLUMN, width: 190 },
+  { title: "Bits", width: 76, numeric: true, cell: (cost) => cost.bits_per_value.toFixed(2) },
 ];
 
 function SchemePicker({ schemes, onChange }: { schemes: string[]; onChange: (schemes: string[]) => void }) {

@@ -85,7 +85,7 @@ export function Entry({ label, value, onChange, placeholder, action, lines, sugg
     if (suggestions) event.currentTarget.reset();
   };
   return (
-    <form key={value} class="entry" onSubmit={submit}>
+    <form class="entry" onSubmit={submit}>
       {lines ? <textarea {...field} rows={lines} /> : <input {...field} list={list} autocomplete="off" />}
       <datalist id={list}>
         {suggestions?.map((text) => (

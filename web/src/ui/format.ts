@@ -59,4 +59,5 @@ export function decibels(value: Numeric | null | undefined): string {
   return number === Infinity ? "exact" : Number.isFinite(number) ? `${withMinus(number.toFixed(1))} dB` : short(value);
 }
 
-export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+const collator = new Intl.Collator("en", { numeric: true });
+export const naturalOrder = (a: string, b: string) => collator.compare(a, b);
