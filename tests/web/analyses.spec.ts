@@ -7,7 +7,7 @@ test("quantize compares schemes, and the slider sets the plan's budget", async (
     safetensors({ even: tensor([64, 128]), spiked: changed(tensor([64, 128]), 5, 40) }),
     "/quantize?schemes=int8 float16",
   );
-  await expect(rowsOf(page, "Schemes")).toHaveText([/float1632\.0 KiB16\.00/, /int816\.0 KiB8\.00/]);
+  await expect(rowsOf(page, "Schemes")).toHaveText([/^float16.*dB32\.0 KiB16\.00$/, /^int8.*dB16\.0 KiB8\.00$/]);
   await expect(page.getByRole("img", { name: /size and the error/ }).locator("canvas")).toBeVisible();
   await button(page, "int8").click();
   await expect(rowsOf(page, "Weights").getByRole("link")).toHaveText(["spiked", "even"]);

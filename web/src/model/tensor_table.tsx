@@ -75,7 +75,7 @@ function columnsFor(id: string): Column<Tensor>[] {
   const statistic = (key: "min" | "max" | "mean" | "std", title: string): Column<Tensor> => ({
     title,
     key,
-    width: 92,
+    width: 86,
     numeric: true,
     cell: ({ stats }) => <span title={exact(stats?.[key])}>{short(stats?.[key])}</span>,
   });
@@ -89,14 +89,14 @@ function columnsFor(id: string): Column<Tensor>[] {
   return [
     { title: "#", key: "index", width: 66, cell: ({ index }) => <span class="note">{index}</span> },
     { title: "Name", key: "name", width: 260, grows: true, cell: name },
-    { title: "Type", key: "dtype", width: 104, cell: ({ dtype }) => <Name text={dtype} /> },
-    { title: "Shape", key: "count", width: 150, numeric: true, cell: ({ shape }) => <Name text={shapeText(shape)} /> },
-    { title: "Size", key: "bytes", width: 88, numeric: true, cell: ({ bytes }) => byteSize(bytes) },
+    { title: "Type", key: "dtype", width: 96, cell: ({ dtype }) => <Name text={dtype} /> },
+    { title: "Shape", key: "count", width: 140, numeric: true, cell: ({ shape }) => <Name text={shapeText(shape)} /> },
+    { title: "Size", key: "bytes", width: 82, numeric: true, cell: ({ bytes }) => byteSize(bytes) },
     statistic("min", "Min"),
     statistic("max", "Max"),
     statistic("mean", "Mean"),
     statistic("std", "Std"),
-    { title: "Zeros", key: "zeros", width: 76, numeric: true, cell: zeros },
+    { title: "Zeros", key: "zeros", width: 70, numeric: true, cell: zeros },
     { title: "Histogram", width: 124, cell: ({ distribution }) => <Sparkline distribution={distribution} /> },
   ];
 }

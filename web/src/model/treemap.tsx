@@ -68,7 +68,7 @@ const place = ({ x0, x1, y0, y1 }: HierarchyRectangularNode<Box>) => ({
 
 /** As much of the end of a name as is likely to fit. */
 function labelFor(name: string, width: number): string {
-  const parts = name.split(/(?<=[./])/);
+  const parts = name.split(/(?<=[./_])/);
   while (parts.length > 1 && parts.join("").length * 6 > width - 8) parts.shift();
   return parts.join("");
 }
