@@ -41,6 +41,7 @@ struct Quantizer {
 
   // False where the scale does not depend on the values.
   bool has_cells() const { return rule != Rule::Cast && rule != Rule::FixPoint; }
+  bool needs_both_ends() const { return rule == Rule::Asymmetric || rule == Rule::Q4_0; }
   bool has_terms() const { return rule == Rule::Asymmetric || rule >= Rule::Nf4; }
   // Codes of more than 16 bits need more digits than float32 arithmetic has.
   bool is_wide() const { return (rule == Rule::Symmetric || rule == Rule::FixPoint) && highest > 0x1p15; }
@@ -57,6 +58,7 @@ struct CellFactors {
   const T* terms;
   // Value i belongs to cell i / run. It is 1, a multiple of kRunMultiple, or at least the number of values.
   std::size_t run;
+  bool may_clip = true;
 };
 
 inline constexpr std::size_t kRunMultiple = 16;
@@ -76,7 +78,11 @@ template <class T>
 struct ScaleKernels {
   // Widens [low, high] of each cell, which must hold 0, to hold its finite values.
   void (*widen_ranges)(const T* values, std::size_t count, std::size_t run, T* low, T* high);
-  void (*find_scales)(const Quantizer& quantizer, const T* low, const T* high, std::size_t cells, T* scales, T* terms);
+  // A shortcut that sets `high` to each cell's largest magnitude. False, having set only some, unless all values
+  // are finite and the cells fill whole batches.
+  bool (*find_magnitudes)(const T* values, std::size_t count, std::size_t run, T* high);
+  // False when it is certain that no finite value of these cells will be clipped.
+  bool (*find_scales)(const Quantizer& quantizer, const T* low, const T* high, std::size_t cells, T* scales, T* terms);
   // Rule::Q4_0 takes its sign from the first of the largest values, which a range does not show when low = -high.
   void (*settle_signs)(const T* values, std::size_t count, std::size_t run, const T* low, const T* high, T* scales,
                        T* terms);
@@ -88,9 +94,21 @@ struct RoundingKernels {
   // Writes each value's code, as a number, and the real value that it stands for.
   Losses (*round)(const Quantizer& quantizer, const T* values, std::size_t count, CellFactors<T> cells, T* codes,
                   T* reals);
-  // Rounds and compares in one pass, for Comparison::add_quick. Null for double.
-  Losses (*measure)(const Quantizer& quantizer, const T* values, std::size_t count, CellFactors<T> cells,
-                    ErrorSums& sums);
+};
+
+// What is the same for every scheme that is tried on some values.
+struct Originals {
+  double squares;
+  std::uint32_t zeros;
+};
+
+// The quick pass, which stores nothing. Its results hold only if Comparison::add_quick accepts the sums.
+// Each takes at most kTileValues.
+struct TrialKernels {
+  Originals (*describe)(const float* values, std::size_t count);
+  // Where there is any error, every value but the zeros counts as changed.
+  Losses (*measure)(const Quantizer& quantizer, const float* values, std::size_t count, CellFactors<float> cells,
+                    const Originals& originals, ErrorSums& sums);
 };
 
 }  // namespace weighbridge

@@ -18,12 +18,17 @@ class ErrorSink final : public SweepSink<T> {
  public:
   ErrorSink(std::span<const Trial> trials, Outcome* outcomes) : trials_(trials), outcomes_(outcomes) {}
 
-  void take_values(std::size_t trial, std::span<const T> values, CellFactors<T> cells) override {
+  void take_values(std::size_t trial, std::uint64_t position, std::span<const T> values,
+                   CellFactors<T> cells) override {
     const Quantizer& quantizer = trials_[trial].quantizer;
     Outcome& outcome = outcomes_[trial];
-    if (kernels_.measure != nullptr) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (const std::pair tile(position, values.size()); tile != described_) {
+        originals_ = quick_.describe(values.data(), values.size());
+        described_ = tile;
+      }
       ErrorSums sums{};
-      const Losses losses = kernels_.measure(quantizer, values.data(), values.size(), cells, sums);
+      const Losses losses = quick_.measure(quantizer, values.data(), values.size(), cells, originals_, sums);
       if (outcome.error.add_quick(sums, values.size())) return outcome.losses.merge(losses);
     }
     alignas(64) T codes[kTileValues];
@@ -36,6 +41,9 @@ class ErrorSink final : public SweepSink<T> {
   const RoundingKernels<T>& kernels_ = kernels<RoundingKernels<T>>();
   std::span<const Trial> trials_;
   Outcome* outcomes_;
+  const TrialKernels& quick_ = kernels<TrialKernels>();
+  std::pair<std::uint64_t, std::size_t> described_;  // The position and length of the last tile.
+  Originals originals_{};
 };
 
 // The trials of one read of a tensor.

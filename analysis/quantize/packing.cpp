@@ -16,7 +16,8 @@ class Collector final : public SweepSink<T> {
   Collector(const Quantizer& quantizer, Wanted wanted, std::vector<double>& out)
       : quantizer_(quantizer), wanted_(wanted), out_(out) {}
 
-  void take_values(std::size_t /*trial*/, std::span<const T> values, CellFactors<T> cells) override {
+  void take_values(std::size_t /*trial*/, std::uint64_t /*position*/, std::span<const T> values,
+                   CellFactors<T> cells) override {
     if (wanted_ != Wanted::Codes) return;
     alignas(64) T codes[kTileValues];
     alignas(64) T reals[kTileValues];

@@ -13,6 +13,9 @@ struct Walk {
   std::uint64_t position;
   std::uint64_t end;
   std::uint64_t step_end = 0;
+  std::vector<std::size_t> trials{};
+  bool needs_ranges = false;
+  bool needs_both_ends = false;
 
   // A step is as many whole cells as a tile holds, or one longer cell. With known ranges, it is any tile.
   void begin_step() {
@@ -36,68 +39,68 @@ class Sweeper {
   }
 
   // `values` are those of the walk's step.
-  void step(const Walk& walk, const T* values) {
+  void step(const Walk& walk, std::span<const T> values) {
+    walk.grouping.needs_range_pass() ? step_with_tables(walk, values) : step_over_cells(walk, values);
+  }
+
+ private:
+  void step_with_tables(const Walk& walk, std::span<const T> values) {
+    for (const std::size_t trial : walk.trials) {
+      const std::vector<T>& table = tables_[trial];
+      hand_over(trial, walk.position, values, {table.data(), table.data() + table.size() / 2, walk.grouping.run}, 0);
+    }
+  }
+
+  void step_over_cells(const Walk& walk, std::span<const T> values) {
     const Grouping& grouping = walk.grouping;
-    const std::size_t count = walk.step_end - walk.position;
-    bool has_ranges = false;
-    for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
-      if (trials_[trial].grouping != grouping) continue;
-      if (grouping.needs_range_pass()) {
-        const std::vector<T>& table = tables_[trial];
-        hand_over(trial, walk.position, {values, count}, table.data(), table.data() + table.size() / 2, 0);
-        continue;
-      }
-      const Quantizer& quantizer = trials_[trial].quantizer;
-      const std::uint64_t first_cell = grouping.cell_at(walk.position);
-      const std::size_t cells = grouping.cell_at(walk.step_end - 1) + 1 - first_cell;
-      const auto each_segment = [&](const auto& visit) {
-        grouping.for_each_segment(walk.position, count,
-                                  [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
-                                    visit(values + offset, length, cell - first_cell);
-                                  });
-      };
-      if (!has_ranges) {
-        std::fill_n(low_, cells, T{0});
-        std::fill_n(high_, cells, T{0});
-      }
-      if (!has_ranges && quantizer.has_cells()) {
-        each_segment([&](const T* segment, std::size_t length, std::size_t cell) {
-          kernels_.widen_ranges(segment, length, grouping.run, low_ + cell, high_ + cell);
-        });
-        has_ranges = true;
-      }
-      kernels_.find_scales(quantizer, low_, high_, cells, scales_, terms_);
-      if (quantizer.rule == Rule::Q4_0) {
+    const std::uint64_t first_cell = grouping.cell_at(walk.position);
+    const std::size_t cells = grouping.cell_at(walk.step_end - 1) + 1 - first_cell;
+    const auto each_segment = [&](const auto& visit) {
+      grouping.for_each_segment(walk.position, values.size(),
+                                [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
+                                  visit(values.data() + offset, length, cell - first_cell);
+                                });
+    };
+    std::fill_n(low_, cells, T{0});
+    std::fill_n(high_, cells, T{0});
+    if (walk.needs_ranges) {
+      each_segment([&](const T* segment, std::size_t length, std::size_t cell) {
+        if (!walk.needs_both_ends && kernels_.find_magnitudes(segment, length, grouping.run, high_ + cell)) return;
+        kernels_.widen_ranges(segment, length, grouping.run, low_ + cell, high_ + cell);
+      });
+    }
+    for (const std::size_t trial : walk.trials) {
+      const bool may_clip = kernels_.find_scales(trials_[trial].quantizer, low_, high_, cells, scales_, terms_);
+      if (trials_[trial].quantizer.rule == Rule::Q4_0) {
         each_segment([&](const T* segment, std::size_t length, std::size_t cell) {
           kernels_.settle_signs(segment, length, grouping.run, low_ + cell, high_ + cell, scales_ + cell,
                                 terms_ + cell);
         });
       }
       sink_.take_cells(trial, {scales_, cells}, {terms_, cells});
-      for (std::size_t done = 0; done < count; done += kTileValues) {
-        hand_over(trial, walk.position + done, {values + done, std::min(kTileValues, count - done)}, scales_, terms_,
-                  first_cell);
+      for (std::size_t done = 0; done < values.size(); done += kTileValues) {
+        const std::span<const T> tile = values.subspan(done, std::min(kTileValues, values.size() - done));
+        hand_over(trial, walk.position + done, tile, {scales_, terms_, grouping.run, may_clip}, first_cell);
       }
     }
   }
 
- private:
-  // `scales` and `terms` start at `first_cell`. They are written out for each value unless a kernel can follow them.
-  void hand_over(std::size_t trial, std::uint64_t position, std::span<const T> tile, const T* scales, const T* terms,
+  // The `known` factors start at `first_cell`. They are written out for each value unless a kernel can follow them.
+  void hand_over(std::size_t trial, std::uint64_t position, std::span<const T> tile, CellFactors<T> known,
                  std::uint64_t first_cell) {
     const Grouping& grouping = trials_[trial].grouping;
-    const std::uint64_t run = grouping.run;
-    CellFactors<T> cells{each_scale_, each_term_, 1};
+    const std::uint64_t run = known.run;
+    CellFactors<T> cells{each_scale_, each_term_, 1, known.may_clip};
     grouping.for_each_segment(position, tile.size(), [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
       const std::size_t at = cell - first_cell;
       if (length == tile.size() && (run == 1 || run % kRunMultiple == 0 || run >= length)) {
-        cells = {scales + at, terms + at, run};
+        cells = {known.scales + at, known.terms + at, run, known.may_clip};
         return;
       }
-      spread(scales + at, run, length, each_scale_ + offset);
-      if (trials_[trial].quantizer.has_terms()) spread(terms + at, run, length, each_term_ + offset);
+      spread(known.scales + at, run, length, each_scale_ + offset);
+      if (trials_[trial].quantizer.has_terms()) spread(known.terms + at, run, length, each_term_ + offset);
     });
-    sink_.take_values(trial, tile, cells);
+    sink_.take_values(trial, position, tile, cells);
   }
 
   static void spread(const T* cells, std::uint64_t run, std::size_t count, T* out) {
@@ -118,13 +121,18 @@ class Sweeper {
 
 std::vector<Walk> walks_of(std::span<const Trial> trials, std::uint64_t first, std::uint64_t end) {
   std::vector<Walk> walks;
-  for (const Trial& trial : trials) {
-    const Grouping& grouping = trial.grouping;
-    if (std::any_of(walks.begin(), walks.end(), [&](const Walk& walk) { return walk.grouping == grouping; })) continue;
-    walks.push_back(grouping.needs_range_pass()
-                        ? Walk{grouping, first, end}
-                        : Walk{grouping, grouping.next_run_start(first), grouping.next_run_start(end)});
-    walks.back().begin_step();
+  for (std::size_t trial = 0; trial < trials.size(); ++trial) {
+    const Grouping& grouping = trials[trial].grouping;
+    auto walk = std::find_if(walks.begin(), walks.end(), [&](const Walk& other) { return other.grouping == grouping; });
+    if (walk == walks.end()) {
+      walk = walks.insert(walk, grouping.needs_range_pass()
+                                    ? Walk{grouping, first, end}
+                                    : Walk{grouping, grouping.next_run_start(first), grouping.next_run_start(end)});
+      walk->begin_step();
+    }
+    walk->trials.push_back(trial);
+    walk->needs_both_ends = walk->needs_both_ends || trials[trial].quantizer.needs_both_ends();
+    walk->needs_ranges = walk->needs_ranges || trials[trial].quantizer.has_cells();
   }
   return walks;
 }
@@ -161,7 +169,7 @@ void sweep(const View& values, const TensorRanges& ranges, std::span<const Trial
     std::uint64_t needed_from = read_end;
     for (Walk& walk : walks) {
       while (walk.position < walk.end && walk.step_end <= read_end) {
-        sweeper.step(walk, window.data() + (walk.position - window_first));
+        sweeper.step(walk, window.subspan(walk.position - window_first, walk.step_end - walk.position));
         walk.position = walk.step_end;
         walk.begin_step();
       }

@@ -24,7 +24,8 @@ class SweepSink {
  public:
   virtual ~SweepSink() = default;
   // At most kTileValues values, with the factors to round them by.
-  virtual void take_values(std::size_t trial, std::span<const T> values, CellFactors<T> cells) = 0;
+  virtual void take_values(std::size_t trial, std::uint64_t position, std::span<const T> values,
+                           CellFactors<T> cells) = 0;
   // The factors of the next cells. Only where the grouping needs no range pass.
   virtual void take_cells(std::size_t /*trial*/, std::span<const T> /*scales*/, std::span<const T> /*terms*/) {}
 };

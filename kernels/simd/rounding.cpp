@@ -12,17 +12,28 @@ struct Rounded {
   Mask<T> clipped;
 };
 
+// What a rule has to get right. The quick pass is thrown away when it meets NaN or infinity, and its scales often show
+// that nothing will be clipped.
+enum class Values : std::uint8_t { Any, Finite, InRange };
+
+template <Values kValues, class T>
+Batch<T> numbers(Batch<T> values) {
+  return kValues == Values::Any ? without_nan(values) : values;
+}
+
+// Exact as far as any code goes. Larger values stay large.
 template <class T>
 Batch<T> round_ties(Batch<T> values, RoundMode mode) {
-  const Batch<T> even = xsimd::nearbyint(values);
-  if (mode == RoundMode::ToEven) return even;
-  const Batch<T> half = all<T>(0.5);
-  const Batch<T> tie = values + (mode == RoundMode::Up ? half : with_sign_of(half, values));
-  return xsimd::select(xsimd::abs(values - even) == half, tie, even);
+  if (mode == RoundMode::AwayFromZero) {
+    return xsimd::trunc(values + with_sign_of(all<T>(0.5 - std::numeric_limits<T>::epsilon() / 4.0), values));
+  }
+  const Batch<T> origin = all<T>(1.5 / std::numeric_limits<T>::epsilon());  // Beside it, the machine's step is 1.
+  const Batch<T> even = (values + origin) - origin;
+  return mode == RoundMode::ToEven ? even : xsimd::select(values - even == all<T>(0.5), even + all<T>(1), even);
 }
 
 // Symmetric, Asymmetric, FixPoint, Q4_0 and Q8_0. NaN gets the code of zero.
-template <class T, Rule kRule>
+template <class T, Rule kRule, Values kValues>
 class IntegerRule {
  public:
   explicit IntegerRule(const Quantizer& quantizer)
@@ -33,19 +44,22 @@ class IntegerRule {
 
   Rounded<T> operator()(Batch<T> x, Batch<T> scale, Batch<T> term) const {
     const Batch<T> nearest = nearest_code(x, scale, term);
-    const Batch<T> code = clamped(nearest, lowest_, highest_);
+    const Batch<T> code = kValues == Values::InRange ? nearest : clamped(nearest, lowest_, highest_);
     const Batch<T> steps = kRule == Rule::Asymmetric ? code - term : kRule == Rule::Q4_0 ? code - all<T>(8) : code;
-    return {code, is_wide_ ? steps * scale : single(steps * scale), code != nearest};
+    return {code, is_wide_ ? steps * scale : single(steps * scale),
+            kValues == Values::InRange ? Mask<T>(false) : code != nearest};
   }
 
  private:
   Batch<T> nearest_code(Batch<T> x, Batch<T> scale, Batch<T> term) const {
     if constexpr (kRule == Rule::Q4_0 || kRule == Rule::Q8_0) {
-      const Batch<T> steps = without_nan(single(single(x) * term));
+      const Batch<T> product = single(single(x) * term);  // NaN too for 0 times an inverse that overflowed.
+      const Batch<T> steps = kValues == Values::InRange ? product : without_nan(product);
       return kRule == Rule::Q8_0 ? round_ties(steps, RoundMode::AwayFromZero)
                                  : xsimd::floor(single(steps + all<T>(8.5)));
     } else {
-      const Batch<T> steps = round_ties(without_nan(x) / scale, kRule == Rule::FixPoint ? mode_ : RoundMode::ToEven);
+      const Batch<T> steps =
+          round_ties(numbers<kValues>(x) / scale, kRule == Rule::FixPoint ? mode_ : RoundMode::ToEven);
       return kRule == Rule::Asymmetric ? steps + term : steps;
     }
   }
@@ -57,20 +71,24 @@ class IntegerRule {
 };
 
 // Cast, ScaledFloat and Mxfp4.
-template <class T, Rule kRule>
+template <class T, Rule kRule, Values kValues>
 class FloatRule {
  public:
   explicit FloatRule(const Quantizer& quantizer) : cast_(quantizer.format) {}
 
   Rounded<T> operator()(Batch<T> x, Batch<T> scale, Batch<T> /*term*/) const {
-    if constexpr (kRule == Rule::Cast) {
+    if constexpr (kRule == Rule::Cast && kValues == Values::Finite) {
+      const Batch<T> nearest = cast_.round(xsimd::abs(x));
+      const Batch<T> cast = with_sign_of(xsimd::select(nearest > cast_.largest, cast_.beyond, nearest), x);
+      return {cast, cast, Mask<T>(false)};
+    } else if constexpr (kRule == Rule::Cast) {
       return {cast_(x), cast_(x), is_finite(x) & (cast_.round(xsimd::abs(x)) > cast_.largest)};
     } else {
-      const Batch<T> steps = (kRule == Rule::Mxfp4 ? without_nan(x) : x) / scale;
+      const Batch<T> steps = (kRule == Rule::Mxfp4 ? numbers<kValues>(x) : x) / scale;
       const Batch<T> nearest = cast_.round(xsimd::abs(steps));
       Batch<T> code = with_sign_of(xsimd::min(nearest, cast_.largest), steps);
       Mask<T> clipped = nearest > cast_.largest;
-      if constexpr (kRule == Rule::ScaledFloat) {
+      if constexpr (kRule == Rule::ScaledFloat && kValues == Values::Any) {
         code = xsimd::select(is_finite(x), code, xsimd::select(xsimd::isnan(x), x, with_sign_of(cast_.beyond, x)));
         clipped = clipped & is_finite(x);
       }
@@ -89,52 +107,59 @@ struct Nf4Bounds {
   }
 };
 
+template <Values kValues>
 Rounded<float> round_nf4(Floats x, Floats scale, Floats inverse) {
   static constexpr Nf4Bounds kBounds;
   // bitsandbytes multiplies by the inverse, which overflows for the smallest scales.
-  const Floats level = without_nan(xsimd::select(is_finite(inverse), x * inverse, x / scale));
-  Floats code(0.0F);  // As the bits of an integer.
-#pragma GCC unroll 4
-  for (int step = 8; step > 0; step /= 2) {
+  const Floats level = numbers<kValues>(xsimd::select(is_finite(inverse), x * inverse, x / scale));
+  // A binary search. The code is held as the bits of an integer.
+  Floats code = xsimd::select(level > Floats(kBounds.below[8]), bits_as<float>(Ints(8)), Floats(0.0F));
+#pragma GCC unroll 3
+  for (int step = 4; step > 0; step /= 2) {
     const Ints next = bits_as<std::int32_t>(code) + Ints(step);
     code = xsimd::select(level > look_up16(next, kBounds.below), bits_as<float>(next), code);
   }
   const Ints index = bits_as<std::int32_t>(code);
-  return {xsimd::to_float(index), look_up16(index, kNf4Levels) * scale, xsimd::abs(x) > scale};
+  return {xsimd::to_float(index), look_up16(index, kNf4Levels) * scale,
+          kValues == Values::Any ? xsimd::abs(x) > scale : Mask<float>(false)};
 }
 
+template <Values kValues>
 Rounded<double> round_nf4(Doubles x, Doubles scale, Doubles inverse) {
-  const Rounded<float> rounded = round_nf4(narrow(x, x), narrow(scale, scale), narrow(inverse, inverse));
+  const Rounded<float> rounded = round_nf4<kValues>(narrow(x, x), narrow(scale, scale), narrow(inverse, inverse));
   return {low_doubles(rounded.code), low_doubles(rounded.real), xsimd::abs(single(x)) > scale};
 }
 
 // Calls work(rule), where rule(x, scale, term) is Rounded.
-template <class T, class Work>
+template <class T, Values kValues, class Work>
 Losses with_rule(const Quantizer& quantizer, const Work& work) {
   switch (quantizer.rule) {
-    case Rule::Symmetric: return work(IntegerRule<T, Rule::Symmetric>(quantizer));
-    case Rule::Asymmetric: return work(IntegerRule<T, Rule::Asymmetric>(quantizer));
-    case Rule::FixPoint: return work(IntegerRule<T, Rule::FixPoint>(quantizer));
-    case Rule::Q4_0: return work(IntegerRule<T, Rule::Q4_0>(quantizer));
-    case Rule::Q8_0: return work(IntegerRule<T, Rule::Q8_0>(quantizer));
-    case Rule::Cast: return work(FloatRule<T, Rule::Cast>(quantizer));
-    case Rule::ScaledFloat: return work(FloatRule<T, Rule::ScaledFloat>(quantizer));
-    case Rule::Mxfp4: return work(FloatRule<T, Rule::Mxfp4>(quantizer));
-    case Rule::Nf4: return work([](Batch<T> x, Batch<T> scale, Batch<T> term) { return round_nf4(x, scale, term); });
+    case Rule::Symmetric: return work(IntegerRule<T, Rule::Symmetric, kValues>(quantizer));
+    case Rule::Asymmetric: return work(IntegerRule<T, Rule::Asymmetric, kValues>(quantizer));
+    case Rule::FixPoint: return work(IntegerRule<T, Rule::FixPoint, kValues>(quantizer));
+    case Rule::Q4_0: return work(IntegerRule<T, Rule::Q4_0, kValues>(quantizer));
+    case Rule::Q8_0: return work(IntegerRule<T, Rule::Q8_0, kValues>(quantizer));
+    case Rule::Cast: return work(FloatRule<T, Rule::Cast, kValues>(quantizer));
+    case Rule::ScaledFloat: return work(FloatRule<T, Rule::ScaledFloat, kValues>(quantizer));
+    case Rule::Mxfp4: return work(FloatRule<T, Rule::Mxfp4, kValues>(quantizer));
+    case Rule::Nf4:
+      return work([](Batch<T> x, Batch<T> scale, Batch<T> term) { return round_nf4<kValues>(x, scale, term); });
   }
   __builtin_unreachable();
 }
 
 // Calls take(x, Rounded, position) for each batch. The last is filled up with zeros, which every rule keeps.
-template <class T, class Round, class Take>
+// Except for Values::Any, `zeroed` includes the values and the padding that were zero already.
+template <Values kValues, class T, class Round, class Take>
 Losses round_each(const Round& round, const T* values, std::size_t count, CellFactors<T> cells, const Take& take) {
   constexpr std::size_t kSize = Batch<T>::size;
   Ints clipped(0);
   Ints zeroed(0);
   const auto step = [&](Batch<T> x, Batch<T> scale, Batch<T> term, std::size_t position) {
     const Rounded<T> rounded = round(x, scale, term);
-    clipped = count_where(clipped, rounded.clipped);
-    zeroed = count_where(zeroed, (xsimd::abs(x) > all<T>(0)) & (rounded.real == all<T>(0)));
+    if constexpr (kValues != Values::InRange) clipped = count_where(clipped, rounded.clipped);
+    const Mask<T> is_zero = rounded.real == all<T>(0);
+    zeroed = count_where(zeroed, kValues == Values::Any ? is_zero & (xsimd::abs(x) > all<T>(0)) : is_zero);
     take(x, rounded, position);
   };
   const std::size_t whole = count / kSize * kSize;
@@ -164,36 +189,81 @@ Losses round_each(const Round& round, const T* values, std::size_t count, CellFa
 template <class T>
 [[gnu::flatten]] Losses round_values(const Quantizer& quantizer, const T* values, std::size_t count,
                                      CellFactors<T> cells, T* codes, T* reals) {
-  return with_rule<T>(quantizer, [&](const auto& rule) {
-    return round_each(rule, values, count, cells, [&](Batch<T>, const Rounded<T>& rounded, std::size_t position) {
-      store_up_to(rounded.code, count - position, codes + position);
-      store_up_to(rounded.real, count - position, reals + position);
-    });
+  return with_rule<T, Values::Any>(quantizer, [&](const auto& rule) {
+    return round_each<Values::Any>(rule, values, count, cells,
+                                   [&](Batch<T>, const Rounded<T>& rounded, std::size_t position) {
+                                     store_up_to(rounded.code, count - position, codes + position);
+                                     store_up_to(rounded.real, count - position, reals + position);
+                                   });
   });
 }
 
-[[gnu::flatten]] Losses measure_values(const Quantizer& quantizer, const float* values, std::size_t count,
-                                       CellFactors<float> cells, ErrorSums& sums) {
-  return with_rule<float>(quantizer, [&](const auto& rule) {
+[[gnu::flatten]] Originals describe(const float* values, std::size_t count) {
+  Floats squares[2] = {Floats(0.0F), Floats(0.0F)};
+  Ints zeros[2] = {Ints(0), Ints(0)};
+  const auto add = [&](int chain, Floats a, Floats b) {
+    squares[chain] += multiply_add(a, a, b * b);
+    zeros[chain] = count_where(count_where(zeros[chain], a == Floats(0.0F)), b == Floats(0.0F));
+  };
+  constexpr std::size_t kSize = kLanes;
+  std::size_t done = 0;
+  for (; done + 4 * kSize <= count; done += 4 * kSize) {
+    add(0, load<float>(values + done), load<float>(values + done + kSize));
+    add(1, load<float>(values + done + 2 * kSize), load<float>(values + done + 3 * kSize));
+  }
+  std::size_t padding = 0;
+  for (; done < count; done += kSize, padding += kSize)
+    add(0, load_first(values + done, count - done, 0.0F), Floats(0.0F));
+  padding += done - count;
+  return {lane_sum(squares[0] + squares[1]), static_cast<std::uint32_t>(lane_sum(zeros[0] + zeros[1]) - padding)};
+}
+
+[[gnu::flatten]] Losses measure(const Quantizer& quantizer, const float* values, std::size_t count,
+                                CellFactors<float> cells, const Originals& originals, ErrorSums& sums) {
+  const auto run = [&]<Values kValues>(const auto& rule) {
     ErrorAccumulator<float> error;
-    const Losses losses = round_each(rule, values, count, cells,
-                                     [&](Floats x, const Rounded<float>& y, std::size_t) { error.add(x, y.real); });
-    error.move_into(sums);
-    return losses;
-  });
+    const Losses found = round_each<kValues>(
+        rule, values, count, cells, [&](Floats x, const Rounded<float>& y, std::size_t) { error.add(x, y.real); });
+    // The sums that are not copied from here are never computed.
+    ErrorSums own{};
+    error.move_into(own);
+    const auto changed = static_cast<std::uint32_t>(own.max_error > 0 ? count - originals.zeros : 0);
+    sums = {originals.squares, own.b_squares, own.products, own.error_squares, own.max_error, changed};
+    return found;
+  };
+  const auto run_in_range = [&]<Rule kRule>() {
+    return run.operator()<Values::InRange>(IntegerRule<float, kRule, Values::InRange>(quantizer));
+  };
+  Losses losses;
+  if (cells.may_clip) {
+    losses = with_rule<float, Values::Finite>(quantizer,
+                                              [&](const auto& rule) { return run.operator()<Values::Finite>(rule); });
+  } else {
+    losses = quantizer.rule == Rule::Symmetric ? run_in_range.operator()<Rule::Symmetric>()
+             : quantizer.rule == Rule::Q8_0    ? run_in_range.operator()<Rule::Q8_0>()
+                                               : run_in_range.operator()<Rule::Asymmetric>();
+  }
+  losses.zeroed -= originals.zeros + (kLanes - count % kLanes) % kLanes;
+  return losses;
 }
 
 }  // namespace
 
 template <>
 const RoundingKernels<float>& built_for<RoundingKernels<float>, kIsa>() {
-  static constexpr RoundingKernels<float> kTable{round_values<float>, measure_values};
+  static constexpr RoundingKernels<float> kTable{round_values<float>};
   return kTable;
 }
 
 template <>
 const RoundingKernels<double>& built_for<RoundingKernels<double>, kIsa>() {
-  static constexpr RoundingKernels<double> kTable{round_values<double>, nullptr};
+  static constexpr RoundingKernels<double> kTable{round_values<double>};
+  return kTable;
+}
+
+template <>
+const TrialKernels& built_for<TrialKernels, kIsa>() {
+  static constexpr TrialKernels kTable{describe, measure};
   return kTable;
 }
 

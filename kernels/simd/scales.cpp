@@ -20,8 +20,13 @@ Range<T> joined(const Range<T>& a, const Range<T>& b) {
 // Every range holds zero, so zero stands in for whatever is left out.
 template <class T>
 Range<T> range_of(Batch<T> values) {
-  const Batch<T> finite = xsimd::select(is_finite(values), values, all<T>(0));
-  return {finite, finite};
+  if constexpr (std::is_integral_v<T>) {
+    // The bits of floats. Without the sign they are in order of magnitude, with infinity and NaN on top.
+    return {all<T>(0), values & Batch<T>(std::numeric_limits<T>::max())};
+  } else {
+    const Batch<T> finite = xsimd::select(is_finite(values), values, all<T>(0));
+    return {finite, finite};
+  }
 }
 
 // Every second lane of `a`, then of `b`.
@@ -102,6 +107,25 @@ template <class T>
 }
 
 template <class T>
+[[gnu::flatten]] bool find_magnitudes(const T* values, std::size_t count, std::size_t run, T* high) {
+  using Bits = std::make_signed_t<BitsOf<T>>;
+  constexpr std::size_t kSize = Batch<T>::size;
+  if (run < kSize || count % (kSize * run) != 0) return false;
+  const auto fold_runs = [&](std::size_t length) {
+    const auto lanes_of = [&](std::size_t at) {
+      return lanes_of_run(reinterpret_cast<const Bits*>(values) + at * length, length);
+    };
+    for (std::size_t cell = 0; cell * length < count; cell += kSize) {
+      const Batch<T> largest = bits_as<T>(fold_cells<Bits, kSize>(cell, lanes_of).high);
+      if (!xsimd::all(is_finite(largest))) return false;
+      store(largest, high + cell);
+    }
+    return true;
+  };
+  return run == 32 ? fold_runs(32) : fold_runs(run);
+}
+
+template <class T>
 struct Factors {
   Batch<T> scale;
   Batch<T> term = all<T>(0);
@@ -127,6 +151,13 @@ class ScaleFinder {
       case Rule::Q8_0: return ggml(single(largest) / all<T>(127));
     }
     __builtin_unreachable();
+  }
+
+  bool may_clip(Batch<T> low, Batch<T> high, const Factors<T>& found) const {
+    if (quantizer_.rule == Rule::Q8_0) return !xsimd::all(is_finite(found.term));
+    if (quantizer_.rule != Rule::Symmetric && quantizer_.rule != Rule::Asymmetric) return true;
+    return xsimd::any((xsimd::nearbyint(high / found.scale) + found.term > highest_) |
+                      (xsimd::nearbyint(low / found.scale) + found.term < all<T>(quantizer_.lowest)));
   }
 
  private:
@@ -184,14 +215,19 @@ class ScaleFinder {
 };
 
 template <class T>
-[[gnu::flatten]] void find_scales(const Quantizer& quantizer, const T* low, const T* high, std::size_t cells, T* scales,
+[[gnu::flatten]] bool find_scales(const Quantizer& quantizer, const T* low, const T* high, std::size_t cells, T* scales,
                                   T* terms) {
   const ScaleFinder<T> find(quantizer);
+  bool may_clip = false;
   for (std::size_t i = 0; i < cells; i += Batch<T>::size) {
-    const Factors<T> found = find(load_up_to(low + i, cells - i, T{0}), load_up_to(high + i, cells - i, T{1}));
+    const Batch<T> lowest = load_up_to(low + i, cells - i, T{0});
+    const Batch<T> highest = load_up_to(high + i, cells - i, T{1});
+    const Factors<T> found = find(lowest, highest);
+    may_clip = may_clip || find.may_clip(lowest, highest, found);
     store_up_to(found.scale, cells - i, scales + i);
     store_up_to(found.term, cells - i, terms + i);
   }
+  return may_clip;
 }
 
 template <class T>
@@ -211,7 +247,7 @@ void settle_signs(const T* values, std::size_t count, std::size_t run, const T* 
 }
 
 template <class T>
-constexpr ScaleKernels<T> kScaleKernels{widen_ranges<T>, find_scales<T>, settle_signs<T>};
+constexpr ScaleKernels<T> kScaleKernels{widen_ranges<T>, find_magnitudes<T>, find_scales<T>, settle_signs<T>};
 
 }  // namespace
 

@@ -57,6 +57,12 @@ def test_a_stream_of_many_runs_has_no_seams(server, tmp_path, scheme):
     assert_round_trip(server, cli("packed", tmp_path / "model", "w", "--scheme", scheme).stdout, tensor, scheme)
 
 
+def test_an_odd_width_can_be_read_from_inside_a_byte(server, model):
+    path = server.store(packed(server, model, "vector", "scheme=int21"))
+    codes = server.get(path + "/tensors/2/values?raw=true&offset=3&limit=20").json["values"]
+    assert codes == reference.quantize(TENSORS["vector"], "int21").codes[3:23].tolist()
+
+
 def test_the_bytes_are_as_the_metadata_says(server):
     path = server.store(safetensors({"w": np.float32([[7, -1, 2], [0.5, -3.5, 0]])}))
     header, data = split(server.get(path + "/tensors/0/packed?scheme=int4:axis=0").body)
