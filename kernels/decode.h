@@ -29,11 +29,11 @@ void decode_range(const ElementType& type, const std::byte* blocks, std::uint64_
       // The last block of a packed integer type may be stored only in part.
       taken = std::min(count, type.block_values - skip);
       std::byte block[kMaxBlockBytes];
-      float values[kMaxBlockValues];
+      alignas(8) std::byte values[kMaxBlockValues * sizeof(float)];  // Blocks of wider values are far shorter.
       std::memset(block, 0, type.block_bytes);
       std::memcpy(block, blocks, type.bytes_for(skip + taken));
       decode(block, 1, values);
-      std::memcpy(next, values + skip, taken * width);
+      std::memcpy(next, values + skip * width, taken * width);
       blocks += type.block_bytes;
       skip = 0;
     }

@@ -138,7 +138,13 @@ void expect_round_trips(Isa isa, const Quantizer& quantizer, const std::vector<T
   EXPECT_EQ(losses.zeroed, zeroed);
   if constexpr (std::is_same_v<T, float>) {
     ErrorSums sums{};
-    EXPECT_EQ(rounding.measure(quantizer, values.data(), kCount, factors, sums).clipped, losses.clipped);
+    const auto& quick = kernels<TrialKernels>(isa);
+    const Originals originals = quick.describe(values.data(), kCount);
+    const Losses found = quick.measure(quantizer, values.data(), kCount, factors, originals, sums);
+    EXPECT_EQ(found.clipped, losses.clipped);
+    EXPECT_EQ(found.zeroed, losses.zeroed);
+    // The quick pass counts every value but the zeros as changed.
+    for (std::size_t i = 0; i < kCount; ++i) sums.changed -= values[i] != 0 && reals[i] == values[i] ? 1 : 0;
     expect_error_sums(sums, values, reals);
   }
 }
