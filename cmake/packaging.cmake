@@ -12,8 +12,8 @@ install(FILES README.md TYPE DOC OPTIONAL)
 set(notices ${data_folder}/notices)
 set(packages_linked_in
   libarchive-dev libboost1.81-dev libbz2-dev libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev liblzma-dev
-  libprotobuf-dev libsimdjson-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev libxsimd-dev libzstd-dev
-  nettle-dev rapidjson-dev)
+  libpng-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev libxsimd-dev
+  libzstd-dev nettle-dev rapidjson-dev)
 foreach(package ${packages_linked_in})
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   if(EXISTS ${notice})
