@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 namespace weighbridge {
@@ -35,8 +36,9 @@ struct ColumnSums {
 
 struct ColumnKernels {
   // Adds kRows rows, which lie kRowStride apart and are readable to their ends. Like the quick sums of moments.h, this
-  // is accurate only for finite values well inside float32's range.
-  void (*add_rows)(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums);
+  // is accurate only for finite values well inside float32's range. Meanwhile it fetches `ahead` into the cache.
+  void (*add_rows)(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums,
+                   std::span<const std::byte> ahead);
 };
 
 }  // namespace weighbridge

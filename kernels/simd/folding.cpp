@@ -20,9 +20,13 @@ void add_up(const T* __restrict values, std::size_t count, double weight, double
 }
 
 // The rows are summed in float32 about their own mean, and only then moved to the column's pivot, in float64.
-[[gnu::flatten]] void add_rows(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums) {
+[[gnu::flatten]] void add_rows(const float* rows, std::size_t columns, bool is_first, ColumnSums& sums,
+                               std::span<const std::byte> ahead) {
   constexpr std::size_t kRows = ColumnSums::kRows;
-  for (std::size_t column = 0; column < columns; column += kLanes) {
+  const std::size_t ahead_per_batch = ahead.size() * kLanes / columns;
+  for (std::size_t column = 0, fetched = 0; column < columns; column += kLanes) {
+    for (; fetched < (column / kLanes + 1) * ahead_per_batch; fetched += 64)
+      __builtin_prefetch(ahead.data() + fetched, 0, 2);
     const auto at = [&](std::size_t row) { return load<float>(rows + row * ColumnSums::kRowStride + column); };
     Floats lowest = is_first ? at(0) : load<float>(sums.min + column);
     Floats highest = is_first ? at(0) : load<float>(sums.max + column);

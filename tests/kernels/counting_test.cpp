@@ -116,8 +116,8 @@ TEST(Columns, AccumulateOverBlocksOfRows) {
   for (std::size_t i = 0; i < rows.size(); i += 7) rows[i] = 0;
   for (const Isa isa : supported_isas()) {
     const auto sums = std::make_unique<ColumnSums>();
-    kernels<ColumnKernels>(isa).add_rows(rows.data(), kUsed, true, *sums);
-    kernels<ColumnKernels>(isa).add_rows(rows.data() + kBlock, kUsed, false, *sums);
+    kernels<ColumnKernels>(isa).add_rows(rows.data(), kUsed, true, *sums, {});
+    kernels<ColumnKernels>(isa).add_rows(rows.data() + kBlock, kUsed, false, *sums, {});
     for (std::size_t column = 0; column < kUsed; ++column) {
       std::vector<double> values;
       for (std::size_t i = column; i < rows.size(); i += ColumnSums::kColumns) values.push_back(rows[i]);
