@@ -26,6 +26,20 @@ struct Layout {
   std::uint64_t inner;
 };
 
+// A transposed tensor has the same channels along another axis of its storage.
+Layout as_stored(const Layout& layout) {
+  const auto* node = layout.values->as<View::Strided>();
+  if (node == nullptr || views::in_storage_order(layout.values) != node->base) return layout;
+  std::uint64_t outer = 1;
+  for (const auto& [size, stride] : node->axes) {
+    const auto inner = static_cast<std::uint64_t>(stride);
+    if (outer == layout.outer && size == layout.channels && stride > 0)
+      return {node->base, node->base->count / size / inner, size, inner};
+    outer *= size;
+  }
+  return layout;
+}
+
 // Moments of consecutive runs, of which the first is number `first_run`.
 struct Runs {
   std::uint64_t first_run;
@@ -170,17 +184,18 @@ void measure_by_columns(Job& job, const Layout& layout, std::vector<Moments>& ch
 
 std::vector<Moments> measure_channels(Job& job, const Array& array, std::size_t axis) {
   const auto at = array.shape.begin() + static_cast<std::ptrdiff_t>(axis);
-  const Layout layout{array.values, std::accumulate(array.shape.begin(), at, std::uint64_t{1}, std::multiplies()), *at,
-                      std::accumulate(at + 1, array.shape.end(), std::uint64_t{1}, std::multiplies())};
-  std::vector<Moments> channels(layout.channels);
+  std::vector<Moments> channels(*at);
   if (array.values->count == 0) return channels;
+  const Layout layout =
+      as_stored({array.values, std::accumulate(array.shape.begin(), at, std::uint64_t{1}, std::multiplies()), *at,
+                 std::accumulate(at + 1, array.shape.end(), std::uint64_t{1}, std::multiplies())});
   if (layout.inner >= kShortestRun || layout.outer == 1) {
-    measure_by_runs(job, *array.values, layout.inner, channels);
-  } else if (layout.outer >= kFewestRows && array.values->lane == Lane::Float32) {
+    measure_by_runs(job, *layout.values, layout.inner, channels);
+  } else if (layout.outer >= kFewestRows && layout.values->lane == Lane::Float32) {
     measure_by_columns(job, layout, channels);
   } else {
     const ViewPtr by_channel =
-        views::transposed(array.values, {layout.outer, layout.channels, layout.inner}, {1, 0, 2});
+        views::transposed(layout.values, {layout.outer, layout.channels, layout.inner}, {1, 0, 2});
     measure_by_runs(job, *by_channel, layout.outer * layout.inner, channels);
   }
   return channels;

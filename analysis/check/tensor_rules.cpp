@@ -17,7 +17,7 @@ constexpr double kLargestFinite = std::numeric_limits<double>::max();
 constexpr double kLargestFloat16 = 65504;
 constexpr double kInt32Limit = 2147483647;
 constexpr std::uint64_t kFewestForPercentile = 16;
-constexpr std::uint64_t kMostChannels = 1 << 20;
+constexpr std::uint64_t kMostChannels = 300'000;  // More than any vocabulary has.
 constexpr std::size_t kChannelsNamed = 8;
 
 std::string values_text(std::uint64_t count) { return count == 1 ? "1 value is" : fmt::format("{} values are", count); }

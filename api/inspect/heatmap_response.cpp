@@ -3,9 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include <png.h>
-
 #include "analysis/heatmap.h"
+#include "api/inspect/png.h"
 
 namespace weighbridge {
 namespace {
@@ -18,7 +17,6 @@ constexpr std::uint64_t kDefaultSide = 1024;
 constexpr int kSteps = 126;
 constexpr std::uint8_t kInfiniteShade = 2 * kSteps + 1;
 constexpr std::uint8_t kNanShade = 2 * kSteps + 2;
-using Colour = std::array<std::uint8_t, 3>;
 // Blue and red, which all common kinds of colour blindness tell apart, darkening evenly from a near white.
 constexpr std::array<Colour, 7> kStops = {
     {{8, 48, 107}, {43, 114, 180}, {150, 197, 223}, {247, 247, 247}, {246, 170, 135}, {200, 66, 52}, {110, 6, 28}}};
@@ -58,24 +56,6 @@ std::vector<std::uint8_t> pixels_of(const std::vector<double>& cells, GridSize g
     for (const std::uint64_t cell : cell_of) pixels.push_back(row[cell]);
   }
   return pixels;
-}
-
-std::string png_of(const std::vector<std::uint8_t>& pixels, GridSize picture) {
-  const auto colours = palette();
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = static_cast<png_uint_32>(picture.columns);
-  image.height = static_cast<png_uint_32>(picture.rows);
-  image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  image.colormap_entries = colours.size();
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string png(size, '\0');
-  if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, colours.data()) == 0) {
-    fail(Failure::Internal, "the picture could not be encoded: {}", image.message);
-  }
-  png.resize(size);
-  return png;
 }
 
 GridSize requested_size(const Parameters& parameters, GridSize matrix) {
@@ -136,7 +116,7 @@ Response heatmap_response(const Request& request, const Array& whole) {
     largest = std::abs(value) > largest && std::isfinite(value) ? std::abs(value) : largest;
   const double range = given_range.value_or(largest);
   return {.content_type = "image/png",
-          .body = png_of(pixels_of(cells, grid, picture, range), picture),
+          .body = indexed_png(pixels_of(cells, grid, picture, range), picture.columns, palette()),
           .headers = {{"Heatmap-Min", fmt::format("{}", 0 - range)},
                       {"Heatmap-Max", fmt::format("{}", range)},
                       {"Heatmap-Rows", std::to_string(matrix.rows)},

@@ -8,7 +8,7 @@ namespace weighbridge {
 
 void prefer_huge_pages() {
 #ifdef WEIGHBRIDGE_MIMALLOC
-  mi_option_enable(mi_option_large_os_pages);
+  mi_option_set_enabled_default(mi_option_large_os_pages, true);
 #endif
 }
 

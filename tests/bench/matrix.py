@@ -47,7 +47,7 @@ FEATURES = {
     "channels": Feature("channels {model} {tensor} --axis -1", "/tensors/{tensor}/channels?axis=-1", None, True),
     "heatmap": Feature("heatmap {model} {tensor}", "/tensors/{tensor}/heatmap.png", None, True),
     "quantize": Feature(f"quantize {{model}} --scheme {SCHEME}", "/quantize", {"schemes": [SCHEME]}),
-    "plan": Feature("plan {model} --bits-per-value 12", "/plan", {"bits_per_value": 12}),
+    "plan": Feature("plan {model} --bits 12", "/plan", {"bits_per_value": 12}),
     "diff": Feature("diff {model} {model}", "/diff/{id}"),
     "check": Feature("check {model}", "/check", {}),
     "graph": Feature("graph {model}", "/graph"),

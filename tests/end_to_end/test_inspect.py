@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from harness import ROOT, Server, Stored, bfloat16, cli, cli_json, safetensors
+from hub_files import npy
 
 RANDOM = np.random.default_rng(2)
 NORMAL = RANDOM.normal(size=700_001)
@@ -160,6 +161,13 @@ def test_channels_equal_numpy(server, shape, kind):
         assert found["zeros"] == (rows == 0).sum(1).tolist() and found["nan"] == np.isnan(rows).sum(1).tolist()
         assert (np.abs(found["mean"] - np.nanmean(rows, 1)) <= 1e-6 * np.sqrt(np.nanmean(rows**2, 1))).all()
         np.testing.assert_allclose(found["std"], np.nanstd(rows, 1), rtol=1e-5)
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_channels_of_a_transposed_tensor(server, axis):
+    array = np.asfortranarray(NORMAL[: 40 * 50 * 60].reshape(40, 50, 60), "f4")
+    found = server.get(f"{server.store(npy(array), 'a.npy')}/tensors/0/channels?axis={axis}").json
+    assert np.array_equal(np.float32(found["max"]), np.moveaxis(array, axis, 0).max((1, 2)))
 
 
 def shades_of(png):
