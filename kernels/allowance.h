@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+
+#include "kernels/comparison.h"
 
 namespace weighbridge {
 
@@ -37,6 +40,16 @@ struct AllowanceKernels {
                   AllowanceSums& sums);
   // The first position that is finite on both sides and differs by at least `error`; `count` when there is none.
   std::size_t (*find_error)(const T* a, const T* b, std::size_t count, T error);
+};
+
+enum class StoredFloat : std::uint8_t { Float32, Float16, Bfloat16 };
+inline constexpr std::size_t kStoredFloats = 3;
+
+// The quick comparison and add_run in one pass over values as they are stored, which keeps up with memory.
+struct FusedComparisonKernels {
+  // By the types of a and b. Each takes at most kTileValues, and adds to `sums`.
+  void (*add_run[kStoredFloats][kStoredFloats])(const std::byte* a, const std::byte* b, std::size_t count,
+                                                SquaredAllowance allowance, float* columns, ErrorSums& sums);
 };
 
 }  // namespace weighbridge

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kPlainlyCloseDb = 20;
 constexpr std::size_t kMostBlindTrials = 6;
+constexpr std::uint64_t kLargeSquare = 512;
 constexpr std::uint64_t kLargestComputed = 1 << 22;  // Values that a function's result may hold in memory.
 
 // Where the shapes differ, a transposition is the likelier.
@@ -19,6 +20,15 @@ std::vector<Layout> possible_layouts(const Operand& a, const Operand& b, std::sp
   const bool is_reshaped = squeezed(a.shape()).size() != squeezed(b.shape()).size();
   layouts.insert(is_reshaped || squeezed(a.shape()) == squeezed(b.shape()) ? layouts.begin() : layouts.end(), Layout{});
   return layouts;
+}
+
+// Equal shapes are taken at their word, but for a square so large that a glance is cheap beside a pass in vain.
+Layout likely_layout(const Pair& pair) {
+  const Shape& shape = pair.a.tensor->shape;
+  if (shape != pair.b.tensor->shape) return best_layout(pair.a, pair.b).layout;
+  if (shape.size() != 2 || shape[0] != shape[1] || shape[0] < kLargeSquare) return {};
+  const LayoutFit fit = best_layout(pair.a, pair.b);
+  return fit.is_telling && fit.distance < kMatchingDistance ? fit.layout : Layout{};
 }
 
 bool is_explained_trial(const Pair& trial, const Pair& /*pair*/) { return trial.measured->is_explained(); }
@@ -69,7 +79,7 @@ void lay_out(Job& job, std::span<Pair> pairs, const Conventions& conventions) {
     if (pair.layout || !pair.is_comparable()) continue;
     job.stop_if_cancelled();
     std::optional<Layout> layout = conventions.layout_of(pair);
-    if (!layout) layout = pair.a.tensor->shape == pair.b.tensor->shape ? Layout{} : best_layout(pair.a, pair.b).layout;
+    if (!layout) layout = likely_layout(pair);
     pair = laid_out(pair, std::move(*layout));
   }
 }

@@ -22,7 +22,7 @@ struct LayoutFit {
 // Of two operands of one size.
 LayoutFit best_layout(const Operand& a, const Operand& b, std::span<const std::uint64_t> head_counts = {});
 
-// Gives a layout to each comparable pair that has none. It reads values only where the shapes differ.
+// Gives a layout to each comparable pair that has none. It reads a sample at most.
 void lay_out(Job& job, std::span<Pair> pairs, const Conventions& conventions);
 
 // Measures what `propose` makes of each pair that `is_wanted`, and keeps each trial that `is_better` than the pair.

@@ -124,6 +124,18 @@ void judge_pairs(const Model& a, const Diff& diff, const Thresholds& thresholds,
   }
 }
 
+// Unrelated models may still share a few names, such as conv1.weight, and gains near 1 under them.
+bool have_nothing_in_common(const Diff& diff) {
+  const auto may_be_related = [](const Pair& pair) {
+    if (!pair.measured) return !pair.a.tensor->values || !pair.b.tensor->values;
+    if (pair.has_weak_evidence) return false;
+    return pair.measured->is_explained() || (pair.a.tensor->shape.size() > 1 && pair.measured->error.cosine() > 0.5);
+  };
+  if (diff.pairs.empty()) return !diff.only_a.empty() || !diff.only_b.empty();
+  return diff.pairs.size() < std::min(diff.only_a.size(), diff.only_b.size()) &&
+         std::none_of(diff.pairs.begin(), diff.pairs.end(), may_be_related);
+}
+
 std::string summary_of(const Diff& diff, const Judgement& result) {
   const std::string pairs = counted(diff.pairs.size(), "pair");
   if (result.is_identical) return fmt::format("Identical: {}.", pairs);
@@ -144,20 +156,18 @@ Judgement judge(const Model& a, const Model& b, const Diff& diff, const Threshol
   for (const Which side : {Which::A, Which::B})
     add_unread(side, side == Which::A ? a : b, compared_tensors(diff, side), result.findings);
   const bool is_all_paired = diff.only_a.empty() && diff.only_b.empty();
-  if (diff.pairs.empty() && !is_all_paired) {
-    result.passed = false;
-    result.summary = "Failed: the two models have nothing in common.";
+  const bool is_unrelated = have_nothing_in_common(diff);
+  if (is_unrelated) {
     result.findings.push_back({"nothing-in-common", Severity::Error,
-                               "The two models have nothing in common: no tensor pairs by name, position or content."});
-    return result;
+                               "The two models have nothing in common: no weight of one is like any of the other."});
   }
   judge_pairs(a, diff, thresholds, result);
-  add_unpaired(a, b, diff, thresholds.unpaired, result.findings);
+  if (!is_unrelated) add_unpaired(a, b, diff, thresholds.unpaired, result.findings);
   std::stable_sort(result.findings.begin(), result.findings.end(),
                    [](const Finding& x, const Finding& y) { return x.severity < y.severity; });
   result.passed = result.findings.empty() || result.findings.front().severity != Severity::Error;
   result.is_identical = result.passed && is_all_paired && result.identical_pairs == diff.pairs.size();
-  result.summary = summary_of(diff, result);
+  result.summary = is_unrelated ? "Failed: the two models have nothing in common." : summary_of(diff, result);
   return result;
 }
 

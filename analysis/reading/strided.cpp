@@ -1,7 +1,9 @@
 // A range of a strided view is a few boxes. Each is halved until it is rows of the base, a panel to transpose, or
 // so compact that the base can be read in one go and picked from.
 #include <array>
+#include <cstring>
 
+#include "analysis/reading/band.h"
 #include "analysis/reading/nodes.h"
 #include "kernels/dispatch.h"
 #include "kernels/tile.h"
@@ -110,8 +112,9 @@ class BoxReader {
             const auto start =
                 corner + static_cast<std::int64_t>(row + k) * across.stride + static_cast<std::int64_t>(column);
             if (row + k + kPanelRows < across.size) prefetch(start + std::int64_t{kPanelRows} * across.stride, columns);
-            read_values(base_, static_cast<std::uint64_t>(start), columns, scratch_ + k * columns);
+            fetch_run(static_cast<std::uint64_t>(start), columns, k * columns);
           }
+          if (plain_ != nullptr) plain_->type->decode(stored_panel_, rows * columns, scratch_);
           kernels<TileKernels<T>>().transpose(scratch_, columns, rows, columns,
                                               out + to + column * along.out_stride + row, along.out_stride);
         }
@@ -120,22 +123,38 @@ class BoxReader {
     contiguous.size = along.size;
   }
 
+  // Plain floats are gathered as stored and decoded together: run by run, a decoder would prefetch what is not wanted.
+  void fetch_run(std::uint64_t first, std::size_t count, std::size_t place) {
+    if (plain_ == nullptr) return read_values(base_, first, count, scratch_ + place);
+    const std::size_t width = plain_->type->block_bytes;
+    std::memcpy(stored_panel_ + place * width, plain_->bytes.data() + first * width, count * width);
+  }
+
+  static const View::Packed* plain_floats(const View& view) {
+    const auto* node = view.as<View::Packed>();
+    const bool is_plain = node != nullptr && node->order == std::endian::little && node->type->block_values == 1 &&
+                          node->type->block_bytes <= sizeof(float);
+    return is_plain && std::is_same_v<T, float> && view.lane == Lane::Float32 ? node : nullptr;
+  }
+
   // The processor cannot foresee a jump of a whole row.
   void prefetch(std::int64_t start, std::uint64_t values) const {
     if (stored_ == nullptr) return;
     const auto byte_at = [&](double value) { return static_cast<std::uint64_t>(value * bytes_per_value_); };
     const auto first = static_cast<double>(start);
-    for (std::uint64_t byte = byte_at(first) / 64 * 64; byte < byte_at(first + static_cast<double>(values));
-         byte += 64) {
+    const std::uint64_t end = byte_at(first + static_cast<double>(values));
+    for (std::uint64_t byte = byte_at(first) / 64 * 64; byte < end; byte += 64) {
       __builtin_prefetch(stored_->bytes.data() + byte);
     }
   }
 
   const View& base_;
+  const View::Packed* plain_ = plain_floats(base_);
   const View::Packed* stored_;
   double bytes_per_value_ = stored_ != nullptr ? stored_->type->bits_per_value() / 8 : 0;
   std::span<BoxAxis> axes_;
   alignas(64) T scratch_[kScratchValues];
+  alignas(64) std::byte stored_panel_[kScratchValues * sizeof(float)];
 };
 
 }  // namespace
@@ -169,6 +188,15 @@ void read_strided(const View::Strided& node, std::uint64_t first, std::size_t co
   }
 }
 
+template <class T>
+void read_band(const View::Strided& node, std::uint64_t first_row, std::uint64_t rows, T* out,
+               std::uint64_t out_stride) {
+  const auto [down, along] = std::pair(node.axes.front(), node.axes.back());
+  BoxAxis box[] = {{rows, down.stride, out_stride}, {along.size, along.stride, 1}};
+  BoxReader<T>(*node.base, box)
+      .read(static_cast<std::int64_t>(node.offset) + static_cast<std::int64_t>(first_row) * down.stride, out);
+}
+
 std::size_t band_values(const View::Strided& node) {
   std::uint64_t row_values = 1;
   for (auto axis = node.axes.rbegin(); axis != node.axes.rend(); row_values *= axis->size, ++axis) {
@@ -180,6 +208,8 @@ std::size_t band_values(const View::Strided& node) {
   return 0;
 }
 
+template void read_band(const View::Strided&, std::uint64_t, std::uint64_t, float*, std::uint64_t);
+template void read_band(const View::Strided&, std::uint64_t, std::uint64_t, double*, std::uint64_t);
 template void read_strided(const View::Strided&, std::uint64_t, std::size_t, float*);
 template void read_strided(const View::Strided&, std::uint64_t, std::size_t, double*);
 template void read_strided(const View::Strided&, std::uint64_t, std::size_t, std::int64_t*);

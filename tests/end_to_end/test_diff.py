@@ -70,6 +70,15 @@ def test_the_thread_count_changes_no_digit(diff):
     assert diff(a, b, "--threads", "1") == diff(a, b, "--threads", "3")
 
 
+@pytest.mark.parametrize("shape", [(300, 2304), (515, 256), (1000, 333)])
+def test_a_transposed_pair_has_the_numbers_of_a_plain_one(diff, shape):
+    a, b = normal(1, *shape), normal(1, *shape).astype("f2")
+    b[299, 200] = 0.5
+    plain, transposed = (diff({"w": a}, {"w": values})["pairs"][0] for values in (b, b.T))
+    assert (transposed["transform"], transposed["max_error_at"]) == ("transpose", [299, 200])
+    assert transposed["changed"] == plain["changed"] and transposed["rmse"] == pytest.approx(plain["rmse"], 1e-6)
+
+
 def test_a_change_among_the_values_that_are_not_finite_fails_every_threshold(diff):
     a = normal(1, 50, 50)
     b = a.copy()
@@ -79,6 +88,18 @@ def test_a_change_among_the_values_that_are_not_finite_fails_every_threshold(dif
     pair, finding = report["pairs"][0], report["findings"][0]
     assert (pair["nonfinite_changed"], pair["rmse"], pair["identical"], report["passed"]) == (1, 0, False, False)
     assert (finding["rule"], finding["position"], finding["count"]) == ("nonfinite", [7, 9], 1)
+
+
+@pytest.mark.parametrize("shape", [(400, 700), (40, 5000)])
+def test_one_bad_channel_of_a_large_cast(diff, shape):
+    w = normal(1, *shape)
+    w[3] = 0
+    for where, text in ((np.s_[30], "30,:"), (np.s_[:, 650], ":,650")):
+        cast = w.astype("f2")
+        cast[where] *= 1.01
+        assert diff({"w": w}, {"w": cast})["pairs"][0]["worst_channel"]["a"] == text
+    w[20, 20] = np.nan
+    assert diff({"w": w}, {"w": w.astype("f2")})["findings"] == []
 
 
 def test_casts_pass_and_more_than_a_cast_fails(diff):

@@ -124,6 +124,8 @@ def test_unrelated_models_have_nothing_in_common(diff):
     report = diff(model("a", 0), model("b", 1000))
     assert (report["pairs"], errors_of(report)) == ([], {("nothing-in-common", None)})
     assert "nothing in common" in report["summary"]
+    report = diff(model("a", 0) | {"fc": normal(7000, 9, 9)}, model("b", 1000) | {"fc": normal(7001, 9, 9)})
+    assert "nothing in common" in report["summary"] and "fc" in pairs_of(report)
 
 
 def test_content_needs_a_clear_best(diff):
