@@ -110,7 +110,7 @@ TYPED_TEST(Counting, FoldsRowsPositionByPosition) {
 }
 
 TEST(Columns, AccumulateOverBlocksOfRows) {
-  constexpr std::size_t kBlock = ColumnSums::kRows * ColumnSums::kColumns;
+  constexpr std::size_t kBlock = ColumnSums::kRows * ColumnSums::kRowStride;
   constexpr std::size_t kUsed = 37;
   std::vector<float> rows = gaussian<float>(2 * kBlock, 6);
   for (std::size_t i = 0; i < rows.size(); i += 7) rows[i] = 0;
@@ -120,7 +120,7 @@ TEST(Columns, AccumulateOverBlocksOfRows) {
     kernels<ColumnKernels>(isa).add_rows(rows.data() + kBlock, kUsed, false, *sums, {});
     for (std::size_t column = 0; column < kUsed; ++column) {
       std::vector<double> values;
-      for (std::size_t i = column; i < rows.size(); i += ColumnSums::kColumns) values.push_back(rows[i]);
+      for (std::size_t i = column; i < rows.size(); i += ColumnSums::kRowStride) values.push_back(rows[i]);
       double sum = 0;
       double squares = 0;
       for (const double x : values) {
