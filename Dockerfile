@@ -11,9 +11,9 @@ COPY . .
 RUN --mount=type=cache,target=/root/.cache/ccache make package
 
 FROM ${BASE}
-RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
+RUN --mount=type=bind,from=build,source=/src/build,target=/build \
     apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /mnt/weighbridge_*.deb \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /build/weighbridge_*.deb \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --no-log-init --home-dir /data --shell /usr/sbin/nologin weighbridge \

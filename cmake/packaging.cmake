@@ -5,7 +5,7 @@ set(data_folder ${CMAKE_INSTALL_DATADIR}/${PROJECT_NAME})
 install(TARGETS weighbridge)
 install(DIRECTORY samples DESTINATION ${data_folder})
 install(DIRECTORY docs deploy TYPE DOC PATTERN .env EXCLUDE)  # Compose reads tokens from deploy/.env.
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 
 # Code that ends up inside the binary, from a static library or from headers, travels with its notice.
 # They are not under share/doc, which slim images leave out.
