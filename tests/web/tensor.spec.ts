@@ -87,6 +87,26 @@ test("a quantized tensor shows real values or its codes, and its channels", asyn
   await expect(page.locator(".tip")).toContainText(/Channel \d+−?\d+ to \d+mean/);
 });
 
+test("the charts draw values of any size", async ({ page, show }) => {
+  for (const size of [1e-42, 1e37]) {
+    await show(safetensors({ w: tensor([4, 64], (offset) => (size * offset) / 8) }), "/tensors/0");
+    for (const chart of [/^Histogram of/, /each channel/]) {
+      const paintedShare = () =>
+        page
+          .getByRole("img", { name: chart })
+          .locator("canvas")
+          .evaluate((canvas: HTMLCanvasElement) => {
+            const { data = [] } = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height) ?? {};
+            return (
+              [...data].filter((byte, place) => place % 4 === 2 && byte === 0xb4).length /
+              (canvas.width * canvas.height)
+            );
+          });
+      await expect.poll(paintedShare, `the blue of the data, at ${size}`).toBeGreaterThan(0.005);
+    }
+  }
+});
+
 test("scalars, empty tensors and tensors without a finite value have a view", async ({ page, show }) => {
   const id = await show(
     safetensors({ one: tensor([], () => 7), none: tensor([0, 4]), void: tensor([3], () => -Infinity) }),

@@ -1,5 +1,6 @@
 import { short } from "../ui/format";
 import { themed } from "../ui/theme";
+import { roundTicks } from "../ui/ticks";
 import { pixelOf, showsNumbers, type Span, type Stage, type Window } from "./camera";
 import type { Cell } from "./matrix";
 import { numberAt, type Numbers, type Tile } from "./tiles";
@@ -69,12 +70,7 @@ export function paint(canvas: HTMLCanvasElement, { stage, window, tiles, numbers
 
 /** Round indices at least `gap` pixels apart, each with its place. */
 export function ticksOf(span: Span, pixels: number, gap: number): [index: number, pixel: number][] {
-  const least = Math.max(1, gap / span.cellSize);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-  const ticks: [number, number][] = [];
-  for (let index = Math.ceil(span.first / step) * step; index < span.end; index += step) {
-    ticks.push([index, pixelOf(span, index + 0.5)]);
-  }
+  const indices = roundTicks(span.first, span.end - 1, Math.max(1, gap / span.cellSize));
+  const ticks = indices.map((index): [number, number] => [index, pixelOf(span, index + 0.5)]);
   return ticks.filter(([, pixel]) => pixel >= 0 && pixel <= pixels);
 }

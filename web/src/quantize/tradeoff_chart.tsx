@@ -42,7 +42,8 @@ function drawSchemes(chart: uPlot, context: CanvasRenderingContext2D, schemes: S
   Object.assign(context, { strokeStyle: themed("data-soft"), lineWidth: devicePixelRatio });
   for (const cost of [...schemes].sort((a, b) => yOf(b) - yOf(a))) {
     const [x, y] = placeOf(chart, cost);
-    const text = yOf(cost) < CEILING_DB ? cost.scheme : `${cost.scheme} ↑ ${decibels(cost.sqnr_db)}`;
+    const beyond = yOf(cost) < CEILING_DB ? "" : ` ↑ ${decibels(cost.sqnr_db)}`;
+    const text = cost.scheme + (cost.nonfinite_changed ? " (non-finite values change)" : beyond);
     const { width } = context.measureText(text);
     const fitsRight = x + gap + width < chart.bbox.left + chart.bbox.width;
     const left = fitsRight ? x + gap : x - gap - width;
@@ -50,7 +51,7 @@ function drawSchemes(chart: uPlot, context: CanvasRenderingContext2D, schemes: S
     const labelY = nearby.reduce((at, other) => (Math.abs(other.y - at) < line ? other.y + line : at), y + line / 2);
     taken.push({ left, right: left + width, y: labelY });
     context.stroke(new Path2D(`M${x} ${y}L${fitsRight ? left - 2 : left + width + 2} ${labelY}`));
-    dot(context, [x, y], cost.scheme === chosen ? 5.5 : 3.5, "data");
+    dot(context, [x, y], cost.scheme === chosen ? 5.5 : 3.5, cost.nonfinite_changed ? "error" : "data");
     context.fillStyle = themed(cost.scheme === chosen ? "text" : "muted");
     context.fillText(text, left, labelY);
   }

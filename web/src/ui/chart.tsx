@@ -6,6 +6,7 @@ import { tickText } from "./format";
 import { useWidth } from "./hooks";
 import { useObserved } from "./observable";
 import { theme, themed } from "./theme";
+import { roundTicks } from "./ticks";
 
 export interface Plot {
   x: number[];
@@ -22,8 +23,13 @@ export interface Plot {
 
 export const chartFont = (scale = 1) => `${11 * scale}px ${themed("sans")}`;
 
-/** Whole numbers only, for an axis that counts. */
-export const COUNTING_STEPS = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((m) => m * 10 ** power)).flat();
+const [GAP_ACROSS, GAP_UP] = [70, 30];
+
+/** uPlot's own ticks end at 1e32, and a flipped bit makes larger values than that. */
+export const ticksApart =
+  (leastStep: number) =>
+  ({ width, height }: uPlot, axis: number, from: number, to: number) =>
+    roundTicks(from, to, Math.max(leastStep, (to - from) * (axis ? GAP_UP / height : GAP_ACROSS / width)));
 
 function optionsFor(plot: Plot, onPoint: (index: number | undefined, left: number) => void) {
   const axis: uPlot.Axis = {
@@ -32,6 +38,8 @@ function optionsFor(plot: Plot, onPoint: (index: number | undefined, left: numbe
     labelFont: chartFont(),
     labelSize: 16,
     ticks: { show: false },
+    incrs: [Number.MAX_VALUE], // An axis is only drawn if one of these is large enough.
+    splits: ticksApart(0),
     grid: { stroke: themed("faint-line"), width: 1 },
     values: (_, ticks: (number | null)[]) => ticks.map((tick) => (tick === null ? "" : tickText(tick))),
   };
@@ -51,7 +59,7 @@ function optionsFor(plot: Plot, onPoint: (index: number | undefined, left: numbe
     cursor: { y: false, points: { show: false } },
     scales: { ...plot.scales, x: { time: false, ...plot.scales?.x } },
     axes: [
-      { ...axis, size: 26, space: 70, grid: { show: false }, ...plot.xAxis },
+      { ...axis, size: 26, grid: { show: false }, ...plot.xAxis },
       { ...axis, size: 56, ...plot.yAxis },
     ],
     series: [{}, ...plot.y.map(() => ({ paths: () => null, points: { show: false } }))],

@@ -1,7 +1,7 @@
 // The columns of every table that lists a measured error.
 
 import type { MeasuredError } from "../api/types";
-import { decibels, exact, grouped, short, toNumber } from "./format";
+import { compact, decibels, exact, short, toNumber } from "./format";
 import type { ListColumn } from "./table";
 
 const FULL_METER_DB = 60;
@@ -15,13 +15,15 @@ export function cosineText({ cosine }: MeasuredError): string {
 
 function Sqnr({ error }: { error: MeasuredError }) {
   const share = Math.max(0, Math.min(toNumber(error.sqnr_db) / FULL_METER_DB, 1)) || 0;
+  if (error.nonfinite_changed)
+    return (
+      <b class="badge error" title={`Over the other values: ${decibels(error.sqnr_db)}`}>
+        {compact(error.nonfinite_changed)} non-finite
+      </b>
+    );
   return (
     <>
-      {error.nonfinite_changed ? (
-        <b class="badge error">{grouped(error.nonfinite_changed)} non-finite</b>
-      ) : (
-        <span class="meter" style={{ "--share": `${100 * share}%` }} />
-      )}
+      <span class="meter" style={{ "--share": `${100 * share}%` }} />
       <span class="decibels">{decibels(error.sqnr_db)}</span>
     </>
   );

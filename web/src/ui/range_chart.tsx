@@ -3,7 +3,7 @@
 import { useMemo } from "preact/hooks";
 import type uPlot from "uplot";
 import type { Statistics } from "../api/types";
-import { Chart, COUNTING_STEPS, type Plot } from "./chart";
+import { Chart, type Plot, ticksApart } from "./chart";
 import { Legend } from "./controls";
 import { grouped, short, toNumber } from "./format";
 import { themed } from "./theme";
@@ -37,6 +37,13 @@ function drawBars(chart: uPlot, context: CanvasRenderingContext2D, span: (index:
   }
 }
 
+/** Unlike uPlot's own rule, this holds for values of any size. */
+function padded(low: number | null, high: number | null): [number, number] {
+  const [from, to] = [low ?? 0, high ?? 0];
+  const margin = to / 16 - from / 16 || Math.abs(to) / 16 || 1;
+  return [from - margin, to + margin];
+}
+
 function plotOf({ count, statsAt, nameAt, onPick }: Ranges): Plot {
   const x = Array.from({ length: count }, (_, index) => index);
   const column = (name: "min" | "max" | "mean" | "std") => x.map((index) => toNumber(statsAt(index)[name]));
@@ -46,8 +53,11 @@ function plotOf({ count, statsAt, nameAt, onPick }: Ranges): Plot {
   return {
     x,
     y: [min, max].map((values) => values.map((value) => (Number.isNaN(value) ? null : value))),
-    scales: { x: { range: (_, from, to) => (count > 1 ? [from - 0.5, to + 0.5] : [-0.5, 0.5]) } },
-    xAxis: { incrs: COUNTING_STEPS },
+    scales: {
+      x: { range: (_, from, to) => (count > 1 ? [from - 0.5, to + 0.5] : [-0.5, 0.5]) },
+      y: { range: (_, low, high) => padded(low, high) },
+    },
+    xAxis: { splits: ticksApart(1) },
     onPick,
     draw: (chart, context) => {
       context.fillStyle = themed("data-soft");
