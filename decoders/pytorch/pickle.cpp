@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Object::Kind;
 
-constexpr std::uint64_t kObjectsPerTensor = 4;  // Of the limit on tensors; a real tensor takes about twelve.
+constexpr std::uint64_t kObjectsPerTensor = 4;  // Of the limit on tensors; a real tensor takes about ten.
 
 // The codes of protocols 2 to 5, under pickletools' names.
 enum Code : std::uint8_t {
@@ -91,15 +91,20 @@ class Machine {
   // Each of these four returns whether the code was one of its own.
   bool push_scalar(Code code) {
     switch (code) {
-      case NoneValue: push(Kind::None); break;
-      case NewTrue: push(Kind::Bool).integer = 1; break;
-      case NewFalse: push(Kind::Bool); break;
-      case BinInt1: push(Kind::Integer).integer = number<std::uint8_t>(); break;
+      case NoneValue: push_shared(none_, Kind::None); break;
+      case NewTrue: push_shared(true_, Kind::Bool, 1); break;
+      case NewFalse: push_shared(false_, Kind::Bool); break;
+      case EmptyTuple: push_shared(empty_tuple_, Kind::Sequence); break;
+      case BinInt1: {
+        const auto small = number<std::uint8_t>();
+        push_shared(small_integers_[small], Kind::Integer, small);
+        break;
+      }
       case BinInt2: push(Kind::Integer).integer = number<std::uint16_t>(); break;
       case BinInt: push(Kind::Integer).integer = number<std::int32_t>(); break;
       case Long1: push_long(counted<std::uint8_t>()); break;
       case Long4: push_long(counted<std::uint32_t>()); break;
-      case BinFloat: push(Kind::Float).real = take(8).read<double>(0, "a float", std::endian::big); break;
+      case BinFloat: push(Kind::Float).integer = take(8).read<std::int64_t>(0, "a float", std::endian::big); break;
       case ShortBinString:
       case ShortBinUnicode: push(Kind::Text).text = counted<std::uint8_t>(); break;
       case BinString:
@@ -116,7 +121,6 @@ class Machine {
 
   bool fill_container(Code code) {
     switch (code) {
-      case EmptyTuple:
       case EmptyList:
       case EmptySet: push(Kind::Sequence); break;
       case EmptyDict: push(Kind::Dict); break;
@@ -209,9 +213,18 @@ class Machine {
     return text;
   }
 
+  std::pmr::polymorphic_allocator<> allocator() const { return pickle_.arena.get(); }
   Object& push(Kind kind) {
-    stack_.push_back(&pickle_.objects.emplace_back(kind, static_cast<std::uint32_t>(pickle_.objects.size())));
-    return *stack_.back();
+    auto* object = new (allocator().allocate_object<Object>())
+        Object{.kind = kind, .index = static_cast<std::uint32_t>(pickle_.objects.size())};
+    pickle_.objects.push_back(object);
+    return *stack_.emplace_back(object);
+  }
+  // What cannot change is made once, as in Python.
+  void push_shared(Object*& made, Kind kind, std::int64_t integer = 0) {
+    if (made != nullptr) return stack_.push_back(made);
+    made = &push(kind);
+    made->integer = integer;
   }
   Object& combine(Kind kind, const Object* callee, const Object* arguments) {
     Object& object = push(kind);
@@ -245,10 +258,16 @@ class Machine {
     return values;
   }
 
-  using Contents = std::vector<const Object*> Object::*;
+  using Contents = Object::List Object::*;
   void move_into(Object& target, Contents contents, std::size_t values) {
     if (contents == &Object::entries && values % 2 != 0) refuse("a key without a value");
-    (target.*contents).insert((target.*contents).end(), stack_.end() - values, stack_.end());
+    Object::List& list = target.*contents;
+    const Object** room = list.data();  // It has room up to the next power of two.
+    if (list.empty() || list.size() + values > std::bit_ceil(list.size())) {
+      room = allocator().allocate_object<const Object*>(std::bit_ceil(list.size() + values));
+      std::ranges::copy(list, room);
+    }
+    list = {room, std::copy(stack_.end() - values, stack_.end(), room + list.size())};
     stack_.resize(stack_.size() - values);
   }
   void extend(Contents contents, std::size_t values) { move_into(*below(values), contents, values); }
@@ -278,6 +297,11 @@ class Machine {
   std::vector<Object*> stack_;
   std::vector<std::size_t> marks_;
   std::vector<Object*> memo_;
+  std::array<Object*, 256> small_integers_{};
+  Object* none_ = nullptr;
+  Object* true_ = nullptr;
+  Object* false_ = nullptr;
+  Object* empty_tuple_ = nullptr;
 };
 
 }  // namespace

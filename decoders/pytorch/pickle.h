@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
+#include <memory_resource>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -27,17 +29,19 @@ struct Object {
     Persistent,  // `arguments` is its id.
   };
 
+  using List = std::span<const Object*>;
+
   Kind kind;
-  std::uint32_t index;  // Among its pickle's objects.
-  std::int64_t integer = 0;
-  double real = 0;
+  std::uint32_t index;       // Among its pickle's objects.
+  std::int64_t integer = 0;  // For a Float, its bits.
   std::string_view text{};
-  std::vector<const Object*> items{};
-  std::vector<const Object*> entries{};  // Keys and values by turns.
+  List items{};
+  List entries{};  // Keys and values by turns.
   const Object* callee = nullptr;
   const Object* arguments = nullptr;
   const Object* state = nullptr;
 
+  double real() const { return std::bit_cast<double>(integer); }
   // The name of a global of PyTorch's; empty for anything else.
   std::string_view torch_name() const;
   // The value under a text key; null when there is none.
@@ -45,7 +49,9 @@ struct Object {
 };
 
 struct Pickle {
-  std::deque<Object> objects;  // Texts borrow the pickle's bytes.
+  // Holds the objects and their lists, which are many and small. Texts borrow the pickle's bytes.
+  std::unique_ptr<std::pmr::memory_resource> arena = std::make_unique<std::pmr::monotonic_buffer_resource>();
+  std::vector<const Object*> objects;
   const Object* root = nullptr;
   std::uint64_t size = 0;  // Bytes up to and with the stop code.
 };

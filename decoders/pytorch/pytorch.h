@@ -4,7 +4,7 @@
 
 namespace weighbridge {
 
-// What torch.save and torch.jit.save write: a zip, or the older run of pickles.
+// What torch.save, torch.jit.save, torch.export.save and torch.package write: a zip, or the older run of pickles.
 const Format& pytorch_format();
 
 }  // namespace weighbridge

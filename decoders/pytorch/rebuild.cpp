@@ -14,13 +14,14 @@ constexpr unsigned kDeepestWrapping = 8;
 constexpr std::size_t kMostFlags = 8;
 constexpr std::string_view kSubclass = "_rebuild_from_type";
 
-Layout layout_of(const Arguments& arguments, const Object* dtype) {
-  return {&arguments.at(0), dtype, arguments.count(1), arguments.counts(2), arguments.counts(3)};
+Tensor placed(const Arguments& arguments, const Object* dtype, const Storages& storages) {
+  return strided_tensor(std::string(arguments.name()), arguments.at(0), dtype,
+                        {arguments.count(1), arguments.counts(2), arguments.counts(3)}, storages);
 }
 
 void scale_per_tensor(Tensor& tensor, const Arguments& scheme) {
   if (scheme.at(1).kind != Kind::Float) scheme.refuse("a scale");
-  const auto scale = static_cast<float>(scheme.at(1).real);  // As PyTorch multiplies.
+  const auto scale = static_cast<float>(scheme.at(1).real());  // As PyTorch multiplies.
   const std::int64_t zero = scheme.integer(2);
   tensor.values = views::affine(tensor.values, views::constant(scale, tensor.count),
                                 views::constant(static_cast<double>(zero), tensor.count));
@@ -72,7 +73,7 @@ bool Rebuilder::is_tensor(const Object& object) {
 Tensor Rebuilder::tensor(const Object& object, const std::string& name) {
   if (const auto id = storage_id(object)) {
     const std::uint64_t elements = id->window != nullptr ? Arguments(*id->window, name).count(2) : id->elements;
-    return strided_tensor(name, {&object, nullptr, 0, {elements}, {1}}, storages_);
+    return strided_tensor(name, object, nullptr, {0, {elements}, {1}}, storages_);
   }
   const Recipe* recipe = object.kind == Kind::Call ? recipe_of(*object.callee) : nullptr;
   if (recipe == nullptr) return tensor_without_values(name, "unknown", {0}, 0, "it is built by code that is never run");
@@ -91,7 +92,7 @@ Tensor Rebuilder::inner(const Arguments& arguments, std::size_t index) {
 }
 
 Tensor Rebuilder::dense(const Arguments& arguments, const Object* dtype, std::size_t flags_at) {
-  Tensor rebuilt = strided_tensor(std::string(arguments.name()), layout_of(arguments, dtype), storages_);
+  Tensor rebuilt = placed(arguments, dtype, storages_);
   if (arguments.size() <= flags_at || !rebuilt.values) return rebuilt;
   const Object& flags = arguments.at(flags_at);
   if (flags.entries.size() > 2 * kMostFlags) arguments.refuse("flags that PyTorch writes");
@@ -114,7 +115,7 @@ Tensor Rebuilder::subclass(const Arguments& arguments) {
 }
 
 Tensor Rebuilder::quantized(const Arguments& arguments) {
-  Tensor codes = strided_tensor(std::string(arguments.name()), layout_of(arguments, nullptr), storages_);
+  Tensor codes = placed(arguments, nullptr, storages_);
   if (!codes.values) return codes;
   const Arguments scheme = arguments.nested(4);
   const std::string_view kind = scheme.at(0).torch_name();

@@ -12,34 +12,34 @@ using Kind = Object::Kind;
 constexpr std::size_t kLongestKey = 256;
 
 constexpr Dtype kDtypes[] = {
-    {"float32", "FloatStorage", "float32", 4},
-    {"bfloat16", "BFloat16Storage", "bfloat16", 2},
-    {"float16", "HalfStorage", "float16", 2},
-    {"float64", "DoubleStorage", "float64", 8},
-    {"int64", "LongStorage", "int64", 8},
-    {"int32", "IntStorage", "int32", 4},
-    {"int16", "ShortStorage", "int16", 2},
-    {"int8", "CharStorage", "int8", 1},
-    {"uint8", "ByteStorage", "uint8", 1},
+    {"float32", "FloatStorage", "float32", 4, 7},
+    {"bfloat16", "BFloat16Storage", "bfloat16", 2, 13},
+    {"float16", "HalfStorage", "float16", 2, 6},
+    {"float64", "DoubleStorage", "float64", 8, 8},
+    {"int64", "LongStorage", "int64", 8, 5},
+    {"int32", "IntStorage", "int32", 4, 4},
+    {"int16", "ShortStorage", "int16", 2, 3},
+    {"int8", "CharStorage", "int8", 1, 2},
+    {"uint8", "ByteStorage", "uint8", 1, 1},
     {"uint8", "UntypedStorage", "uint8", 1},
-    {"bool", "BoolStorage", "bool", 1},
+    {"bool", "BoolStorage", "bool", 1, 12},
     {"qint8", "QInt8Storage", "int8", 1},
     {"quint8", "QUInt8Storage", "uint8", 1},
     {"qint32", "QInt32Storage", "int32", 4},
     {"quint4x2", "QUInt4x2Storage", "uint4", 1},
     {"quint2x4", "QUInt2x4Storage", "uint2", 1},
-    {"complex32", "", "complex32", 4},
-    {"complex64", "ComplexFloatStorage", "complex64", 8},
-    {"complex128", "ComplexDoubleStorage", "complex128", 16},
-    {"uint16", "", "uint16", 2},
-    {"uint32", "", "uint32", 4},
-    {"uint64", "", "uint64", 8},
-    {"float8_e4m3fn", "", "float8_e4m3fn", 1},
-    {"float8_e4m3fnuz", "", "float8_e4m3fnuz", 1},
-    {"float8_e5m2", "", "float8_e5m2", 1},
-    {"float8_e5m2fnuz", "", "float8_e5m2fnuz", 1},
-    {"float8_e8m0fnu", "", "float8_e8m0", 1},
-    {"float4_e2m1fn_x2", "", "float4_e2m1", 1, 2},
+    {"complex32", "", "complex32", 4, 9},
+    {"complex64", "ComplexFloatStorage", "complex64", 8, 10},
+    {"complex128", "ComplexDoubleStorage", "complex128", 16, 11},
+    {"uint16", "", "uint16", 2, 28},
+    {"uint32", "", "uint32", 4, 34},
+    {"uint64", "", "uint64", 8, 35},
+    {"float8_e4m3fn", "", "float8_e4m3fn", 1, 29},
+    {"float8_e4m3fnuz", "", "float8_e4m3fnuz", 1, 31},
+    {"float8_e5m2", "", "float8_e5m2", 1, 30},
+    {"float8_e5m2fnuz", "", "float8_e5m2fnuz", 1, 32},
+    {"float8_e8m0fnu", "", "float8_e8m0", 1, 33},
+    {"float4_e2m1fn_x2", "", "float4_e2m1", 1, 0, 2},
 };
 
 // What the id promises of `stored`.
@@ -100,14 +100,20 @@ const Dtype* dtype_named(const Object& global) {
   return name.empty() || dtype == std::end(kDtypes) ? nullptr : dtype;
 }
 
+const Dtype* exported_dtype(std::int64_t code) {
+  const Dtype* dtype = std::ranges::find(kDtypes, code, &Dtype::export_code);
+  return code == 0 || dtype == std::end(kDtypes) ? nullptr : dtype;
+}
+
 std::optional<StorageId> storage_id(const Object& object) {
   if (object.kind != Kind::Persistent) return std::nullopt;
   const auto& id = object.arguments->items;
   if (id.size() < 5 || id[0]->text != "storage") return std::nullopt;
   if (id[2]->text.size() > kLongestKey) fail(Failure::Damaged, "a storage's key is over {} bytes long", kLongestKey);
   const bool has_window = id.size() > 5 && id[5]->kind == Kind::Sequence;
-  return StorageId{id[1], id[2]->text, Arguments(*object.arguments, id[2]->text).count(4),
-                   has_window ? id[5] : nullptr};
+  std::string key = id[2]->kind == Kind::Integer ? std::to_string(id[2]->integer) : std::string(id[2]->text);
+  const std::uint64_t elements = Arguments(*object.arguments, key).count(4);
+  return StorageId{id[1], std::move(key), elements, has_window ? id[5] : nullptr};
 }
 
 void Arguments::refuse(std::string_view expected) const {
@@ -139,36 +145,43 @@ Shape Arguments::counts(std::size_t index) const {
   return shape;
 }
 
-Tensor strided_tensor(std::string name, Layout layout, const Storages& storages) {
-  const auto id = storage_id(*layout.storage);
-  if (!id || layout.strides.size() != layout.shape.size()) {
-    fail(Failure::Damaged, "the checkpoint describes tensor '{}' without a storage or a stride for each dimension",
-         name);
+Tensor tensor_in(Bytes storage, std::endian order, std::string name, const Dtype& dtype, Layout layout) {
+  if (layout.strides.size() != layout.shape.size()) {
+    fail(Failure::Damaged, "the checkpoint describes tensor '{}' without a stride for each dimension", name);
   }
-  const Object& type_name = layout.dtype != nullptr ? *layout.dtype : *id->storage_class;
-  const Dtype* storage_dtype = dtype_named(*id->storage_class);
-  const Dtype* dtype = dtype_named(type_name);
-  const auto without_values = [&](std::string_view dtype_name, std::uint64_t bytes, std::string reason) {
-    return tensor_without_values(std::move(name), std::string(dtype_name), layout.shape, bytes, std::move(reason));
-  };
-  if (dtype == nullptr || storage_dtype == nullptr) {
-    return without_values(type_name.text.substr(0, 64), 0, "its type is not one that Weighbridge knows");
+  const ElementType* type = find_element_type(dtype.name);
+  if (type == nullptr) {
+    const std::uint64_t bytes = checked_product(element_count(layout.shape, name), dtype.element_bytes, name);
+    return tensor_without_values(std::move(name), std::string(dtype.name), layout.shape,
+                                 std::min(bytes, storage.size()), "complex numbers have no real statistics");
   }
-  const auto stored = storages.find(id->key);
-  if (!stored) {
-    return without_values(dtype->name, 0, fmt::format("its storage '{}' is not in the file", id->key));
-  }
-  const Bytes bytes = bytes_of(*id, *storage_dtype, *stored, name);
-  const ElementType* type = find_element_type(dtype->name);
-  if (type == nullptr) return without_values(dtype->name, bytes.size(), "complex numbers have no real statistics");
-  if (dtype->values_per_element == 1) return view_of(std::move(name), *type, layout, bytes, storages.order);
+  if (dtype.values_per_element == 1) return view_of(std::move(name), *type, layout, storage, order);
 
   Shape shape = layout.shape.empty() ? Shape{1} : layout.shape;
-  shape.back() = checked_product(shape.back(), dtype->values_per_element, name);
-  split_elements(layout, dtype->values_per_element, name);
-  Tensor tensor = view_of(std::move(name), *type, layout, bytes, storages.order);
+  shape.back() = checked_product(shape.back(), dtype.values_per_element, name);
+  split_elements(layout, dtype.values_per_element, name);
+  Tensor tensor = view_of(std::move(name), *type, layout, storage, order);
   tensor.shape = std::move(shape);
   return tensor;
+}
+
+Tensor strided_tensor(std::string name, const Object& storage, const Object* dtype, Layout layout,
+                      const Storages& storages) {
+  const auto id = storage_id(storage);
+  if (!id) fail(Failure::Damaged, "the checkpoint describes tensor '{}' without a storage", name);
+  const Dtype* storage_type = dtype_named(*id->storage_class);
+  const Dtype* type = dtype != nullptr ? dtype_named(*dtype) : storage_type;
+  const auto unavailable = [&](std::string_view type_name, std::string reason) {
+    return tensor_without_values(std::move(name), std::string(type_name), layout.shape, 0, std::move(reason));
+  };
+  if (type == nullptr || storage_type == nullptr) {
+    return unavailable((dtype != nullptr ? dtype : id->storage_class)->text.substr(0, 64),
+                       "its type is not one that Weighbridge knows");
+  }
+  const auto stored = storages.find(id->key);
+  if (!stored) return unavailable(type->name, fmt::format("its storage '{}' is not in the file", id->key));
+  const Bytes bytes = bytes_of(*id, *storage_type, *stored, name);
+  return tensor_in(bytes, storages.order, std::move(name), *type, std::move(layout));
 }
 
 }  // namespace weighbridge::pytorch

@@ -14,15 +14,17 @@ struct Dtype {
   std::string_view storage_class;  // Empty for the newer types, which have untyped storage.
   std::string_view name;
   unsigned element_bytes;
+  std::int64_t export_code = 0;     // What torch.export calls it; 0 where it has no name for it.
   unsigned values_per_element = 1;  // Where the shape counts bytes that each hold several values.
 };
 // Null for a global that is no type or storage class that we know.
 const Dtype* dtype_named(const Object& global);
+const Dtype* exported_dtype(std::int64_t code);
 
 // A persistent id: ('storage', class, key, device, elements), and in the oldest files a window on that storage.
 struct StorageId {
   const Object* storage_class;
-  std::string_view key;
+  std::string key;  // A package numbers its storages; a checkpoint names them.
   std::uint64_t elements;
   const Object* window;
 };
@@ -50,19 +52,21 @@ class Arguments {
   [[noreturn]] void refuse(std::string_view expected) const;
 
  private:
-  const std::vector<const Object*>& items_;
+  Object::List items_;
   std::string_view name_;
 };
 
 // A tensor's place in its storage, counted in elements.
 struct Layout {
-  const Object* storage;
-  const Object* dtype;  // Null for that of the storage.
   std::uint64_t offset;
   Shape shape;
   Shape strides;
 };
 
-Tensor strided_tensor(std::string name, Layout layout, const Storages& storages);
+Tensor tensor_in(Bytes storage, std::endian order, std::string name, const Dtype& dtype, Layout layout);
+
+// The same for a pickle's persistent id. `dtype` is a global, or null for the type of the storage.
+Tensor strided_tensor(std::string name, const Object& storage, const Object* dtype, Layout layout,
+                      const Storages& storages);
 
 }  // namespace weighbridge::pytorch

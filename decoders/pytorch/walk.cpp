@@ -12,8 +12,8 @@ namespace {
 using Kind = Object::Kind;
 
 // An object may be reached by several paths, as tied layers are, but not by exponentially many.
-constexpr std::uint64_t kVisitsPerObject = 16;
-constexpr std::uint64_t kSpareVisits = 1 << 17;
+constexpr std::uint64_t kVisitsPerByte = 2;
+constexpr std::uint64_t kSpareVisits = 1 << 15;
 constexpr std::uint64_t kLevelsPerModule = 4;
 
 // A module's state dict leaves these out of its names.
@@ -28,7 +28,7 @@ class Walker {
         model_(model),
         rebuilder_(storages),
         marks_(pickle.objects.size()),
-        visits_left_(kSpareVisits + kVisitsPerObject * pickle.objects.size()),
+        visits_left_(kSpareVisits + kVisitsPerByte * pickle.size),
         name_bytes_left_(std::min(limits.header_bytes, 256 * (kSpareVisits + pickle.size))) {}
 
   void visit_under(std::string_view key, const Object& object) { visit_at({key, 0, true}, object); }

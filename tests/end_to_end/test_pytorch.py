@@ -1,4 +1,5 @@
 import collections
+import json
 import zipfile
 
 import numpy as np
@@ -9,6 +10,7 @@ from hub_files import (
     Storage,
     assert_same,
     named,
+    pickled,
     placed,
     refusal,
     tensor,
@@ -46,6 +48,11 @@ def test_names_are_paths_through_a_checkpoint(server):
     assert list(Opened(server, torch_zip(tensor(MATRIX))).tensors) == ["#0"]
 
 
+def test_long_lists_of_one_value_are_no_sharing_to_refuse(server):
+    root = {"labels": ["cat", 1, None] * 100_000, "w": tensor(MATRIX)}
+    assert list(Opened(server, torch_zip(root)).tensors) == ["w"]
+
+
 def test_a_whole_module_has_the_names_of_its_state_dict(server):
     layer = Call("net.Layer", state={"_parameters": {"weight": tensor(MATRIX), "bias": None}, "_modules": {}})
     net = Call("net.Net", state={"training": True, "_buffers": {"mean": tensor(MATRIX[0])}, "_modules": {"fc": layer}})
@@ -58,6 +65,44 @@ def test_torchscript_attributes_and_constants(server):
     model = Opened(server, zipped(records, zipfile.ZIP_DEFLATED))
     assert_same(model["fc.weight"], MATRIX)
     assert_same(model["constants.0"], BASE)
+
+
+def exported(shape, strides, offset=0, dtype=7, **entry):
+    """An entry in the JSON that torch.export.save writes; 7 stands for float32 and for the strided layout."""
+    sizes, strides = ([{"as_int": number} for number in numbers] for numbers in (shape, strides))
+    meta = {"dtype": dtype, "sizes": sizes, "strides": strides, "storage_offset": {"as_int": offset}, "layout": 7}
+    return {"path_name": "weight_0", "use_pickle": False, "tensor_meta": meta, **entry}
+
+
+def test_an_exported_program_gives_its_weights_and_not_its_sample_inputs(server):
+    weights = {"w": exported((2, 3), (3, 1)), "column": exported((2,), (3,), 1)}
+    weights["subclass"] = exported((1,), (1,), use_pickle=True)
+    constants = {"c": exported((1,), (1,), dtype=5, path_name="tensor_0"), "object": {"tensor_meta": None}}
+    records = {
+        "m/data/weights/weight_0": MATRIX.tobytes(),
+        "m/data/weights/model_weights_config.json": json.dumps({"config": weights}),
+        "m/data/constants/tensor_0": np.int64(9).tobytes(),
+        "m/data/constants/model_constants_config.json": json.dumps({"config": constants}),
+        "m/data/sample_inputs/model.pt": torch_zip([tensor(BASE)]),
+        "m/.data/version": "6",
+    }
+    model = Opened(server, zipped(records))
+    assert (
+        list(model.tensors) == ["w", "column", "subclass", "c"]
+        and "subclass" in model.tensors["subclass"]["unavailable"]
+    )
+    assert_same(model["w"], MATRIX)
+    assert_same(model["column"], MATRIX[:, 1])
+    assert_same(model["c"], [9])
+
+
+def test_a_package(server):
+    data, arrays = pickled(Call("net.Net", state={"_parameters": {"w": tensor(MATRIX)}}), 3)
+    data = data.replace(b"X\1\0\0\0" + b"0", b"K\0")  # The storage's key is a number.
+    records = {"p/.data/0.storage": arrays["0"].tobytes(), "p/net/model": data, "p/net.py": "class Net: ..."}
+    assert_same(
+        Opened(server, zipped(records | {"p/.data/extern_modules": "torch", "p/.data/version": "6"}))["w"], MATRIX
+    )
 
 
 def test_byte_order_own_types_and_negation(server):
@@ -143,6 +188,7 @@ def strided(shape, strides):
         (torch_zip([sparse("sparse_coo", (2, 4), [[0], [4]], [1.0])]), 422, "indices"),
         (torch_zip([sparse("sparse_csr", (2, 4), [0, 2, 1], [0], [1.0])]), 422, "indices"),
         (torch_zip(tensor(BASE))[:-30], 422, "cut short"),
+        (torch_zip(tensor(BASE)) + torch_zip(tensor(-BASE)), 415, "torch.distributed.checkpoint"),
         (torch_legacy(tensor(BASE))[:-30], 422, "storage '0'"),
         (zipped(torch_records(tensor(BASE)) | {"m/data/0": b"1234"}), 422, "480 bytes expected and 4 found"),
         (zipped({"m/data.pkl": b"\x80\2h\5.", "m/version": "3"}), 422, "memo index 5"),
