@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <clocale>
-#include <map>
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "decoders/archive/gzip.h"
 #include "decoders/archive/scratch.h"
@@ -33,6 +33,7 @@ constexpr Kind kKinds[] = {
     {"bzip2", 0, "BZh", archive_read_support_filter_bzip2, true},
     {"xz", 0, "\3757zXZ", archive_read_support_filter_xz, true},
     {"zstd", 0, "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd, true},
+    {"zstd", 0, "\x50\x2a\x4d\x18", archive_read_support_filter_zstd, true},  // As pzstd starts it.
 };
 
 const Kind* kind_of(Bytes content) {
@@ -40,6 +41,17 @@ const Kind* kind_of(Bytes content) {
     return content.size() > candidate.offset && content.text().substr(candidate.offset).starts_with(candidate.magic);
   });
   return kind == std::end(kKinds) ? nullptr : kind;
+}
+
+// The last zip's directory counts from that zip's own start. libarchive would match it to the members of the first.
+bool is_several_zips(Bytes content) {
+  constexpr std::uint64_t kEndRecord = 22;
+  constexpr std::uint64_t kZip64Records = 76;
+  const Bytes end = content.from(content.size() - std::min(content.size(), kEndRecord), "a zip's end");
+  if (end.size() < kEndRecord || !end.text().starts_with("PK\5\6")) return false;
+  const std::uint64_t size = end.read<std::uint32_t>(12, "the size of a zip's directory");
+  const std::uint64_t offset = end.read<std::uint32_t>(16, "the offset of a zip's directory");
+  return std::max(size, offset) != UINT32_MAX && offset + size + kZip64Records + kEndRecord < content.size();
 }
 
 // libarchive converts names to the thread's locale, and drops those that "C" cannot spell.
@@ -65,6 +77,14 @@ class Reader {
     if (archive_read_open_memory(archive_.get(), file.bytes.data(), file.bytes.size()) != ARCHIVE_OK) {
       refuse(kind.name == "zip" ? "the directory at its end is missing" : nullptr);
     }
+    if (kind.is_stream && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE)
+      refuse("its header is not whole");
+    if (kind.name == "zip" && is_several_zips(file.bytes)) {
+      fail(Failure::UnknownFormat,
+           "'{}' is several zip files, one after another. If torch.distributed.checkpoint wrote it, convert its folder "
+           "with `python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER FILE`",
+           file.name);
+    }
   }
 
   // Moves to the next regular file; false at the end.
@@ -74,6 +94,8 @@ class Reader {
       if (status == ARCHIVE_EOF) return false;
       if (status < ARCHIVE_WARN || archive_entry_pathname(entry_) == nullptr) refuse();
     } while (archive_entry_filetype(entry_) != AE_IFREG || archive_entry_hardlink(entry_) != nullptr);
+    // Members that share their bytes would let a small archive cost the square of its size.
+    if (position() < reached_) refuse("its members overlap");
     return true;
   }
 
@@ -84,7 +106,7 @@ class Reader {
   }
 
   // The member where it lies, if it is stored as it is. Reading it through libarchive would touch every byte.
-  std::optional<Bytes> in_place() const {
+  std::optional<Bytes> in_place() {
     if (archive_entry_is_encrypted(entry_) != 0) {
       fail(Failure::Damaged, "'{}' in '{}' is encrypted. Unpack the archive first", name(), file_.name);
     }
@@ -92,8 +114,10 @@ class Reader {
                            ? archive_entry_sparse_count(entry_) == 0
                            : std::string_view(archive_format_name(archive_.get())).ends_with("(uncompressed)");
     if (!plain) return std::nullopt;
-    return file_.bytes.slice(archive_filter_bytes(archive_.get(), 0), archive_entry_size(entry_),
-                             fmt::format("'{}' in '{}'", name(), file_.name));
+    const auto size = static_cast<std::uint64_t>(archive_entry_size(entry_));
+    if (!file_.bytes.holds(position(), size)) refuse(fmt::format("'{}' runs past its end", name()).c_str());
+    reached_ = position() + size;
+    return file_.bytes.slice(position(), size, file_.name);
   }
 
   void inflate_into(Scratch& scratch) {
@@ -103,9 +127,12 @@ class Reader {
       return static_cast<std::size_t>(filled);
     };
     scratch.append(source, file_.name);
+    reached_ = position();
   }
 
  private:
+  std::uint64_t position() const { return archive_filter_bytes(archive_.get(), 0); }
+
   [[noreturn]] void refuse(const char* reason = nullptr) const {
     if (reason == nullptr) reason = archive_error_string(archive_.get());
     fail(Failure::Damaged, "'{}' is a {} file of {} bytes that is cut short or damaged ({}); download or copy it again",
@@ -117,6 +144,7 @@ class Reader {
   Utf8Locale locale_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   archive_entry* entry_ = nullptr;
+  std::uint64_t reached_ = 0;  // The end of the last member that was read.
 };
 
 Unpacked unpack_stream(const Part& file, const Kind& kind, const ReadOptions& options) {
@@ -139,7 +167,7 @@ Unpacked unpack_members(const Part& file, const Kind& kind, const ReadOptions& o
   Scratch scratch(options);
   std::vector<Part> members;
   std::vector<Place> places;
-  std::map<std::string, std::size_t> index_of;
+  boost::unordered_flat_map<std::string, std::size_t> index_of;
   for (std::uint64_t seen = 1; reader.next(); ++seen) {
     if (seen > most_members) {
       fail(Failure::OverLimit, "'{}' holds more than the limit of {} files", file.name, most_members);

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import subprocess
 import tarfile
 import zipfile
 
@@ -126,7 +127,13 @@ def test_a_hub_cache_opens_as_it_is(tmp_path, path):
     assert names(cli_json("stats", cache / path)) == ["a", "b"]
 
 
+def zstd_tar(files, command):
+    return subprocess.run([command, "-c"], input=tarred(files), capture_output=True, check=True).stdout
+
+
 ARCHIVES = {
+    "tar.zst": lambda files: zstd_tar(files, "zstd"),
+    "tar.zst in frames": lambda files: zstd_tar(files, "pzstd"),
     "zip": zipped,
     "deflated": lambda files: zipped(files, zipfile.ZIP_DEFLATED),
     **{f"tar.{kind}": lambda files, kind=kind: tarred(files, kind) for kind in ("", "gz", "bz2", "xz")},
@@ -150,7 +157,7 @@ def test_an_archive_that_is_cut_short(server, kind):
     assert refusal(server, ARCHIVES[kind](SHARDS)[:3000], 422)
 
 
-@pytest.mark.parametrize("kind", ["deflated", "tar.gz", "tar.xz"])
+@pytest.mark.parametrize("kind", ["deflated", "tar.gz", "tar.bz2", "tar.xz", "tar.zst"])
 def test_damage_in_compressed_data_is_not_taken_for_weights(server, kind):
     content = bytearray(ARCHIVES[kind](SHARDS))
     content[2000] ^= 1
@@ -170,6 +177,16 @@ def test_only_bytes_really_inflated_count_against_the_limit(tmp_path, kind):
     write_tree(tmp_path, {"packed": ARCHIVES[kind](files), "stored": zipped(files)})
     assert "inflates past the limit" in complaint(tmp_path / "packed", "--max-inflated-bytes", 1 << 20)
     assert cli_json("stats", tmp_path / "stored", "--max-inflated-bytes", 1)["complete"]
+
+
+def test_members_of_a_zip_may_not_overlap(server):
+    content = zipped({"a": bytes(99), "b": bytes(99)})
+    sizes = (99).to_bytes(4, "little") * 2
+    assert "overlap" in refusal(server, content.replace(sizes, (200).to_bytes(4, "little") * 2), 422)
+
+
+def test_a_magic_number_alone_makes_no_archive(server):
+    assert "header" in refusal(server, b"BZh, and then anything else", 422)
 
 
 def test_compressed_files_nest_only_so_far(server):
