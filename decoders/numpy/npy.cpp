@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "decoders/error.h"
+#include "decoders/reading/budget.h"
 
 namespace weighbridge {
 namespace {
@@ -155,18 +156,8 @@ Tensor array_tensor(std::string name, const Header& header, Bytes data) {
 
 bool recognises(Bytes content) { return content.text().starts_with(kMagic); }
 
-Model decode(const DecodeContext& context) {
-  const Bytes file = context.main.bytes;
-  Model model;
-  model.format = "npy";
-  model.tensors.push_back(npy_tensor("array", file));
-  model.version = fmt::format("{}.{}", file.read<std::uint8_t>(6, "version"), file.read<std::uint8_t>(7, "version"));
-  return model;
-}
-
-}  // namespace
-
-Tensor npy_tensor(std::string name, Bytes file) {
+// Takes the array from the front of `file`.
+Tensor take_array(std::string name, Bytes& file) {
   if (!recognises(file)) fail(Failure::Damaged, "'{}' is not a .npy array: it does not start with \\x93NUMPY", name);
   const std::string what = fmt::format("the .npy header of '{}'", name);
   const auto major = file.read<std::uint8_t>(6, what);
@@ -175,7 +166,9 @@ Tensor npy_tensor(std::string name, Bytes file) {
                                 : file.slice(12, file.read<std::uint32_t>(8, what), what);
   const Header header = HeaderReader(text.text(), name).read();
 
-  Tensor tensor = array_tensor(std::move(name), header, file.from(text.end() - file.data(), what));
+  const Bytes data = file.from(text.end() - file.data(), what);
+  Tensor tensor = array_tensor(std::move(name), header, data);
+  file = data.from(tensor.bytes, what);
   if (header.fortran_order && tensor.values) {
     std::vector<std::size_t> axes(header.shape.size());
     std::iota(axes.rbegin(), axes.rend(), 0);
@@ -183,6 +176,22 @@ Tensor npy_tensor(std::string name, Bytes file) {
   }
   return tensor;
 }
+
+Model decode(const DecodeContext& context) {
+  const Bytes file = context.main.bytes;
+  Model model{.format = "npy"};
+  // Each numpy.save to a file that is still open adds an array.
+  for (Bytes rest = file; recognises(rest);) {
+    check_tensor_count(model.tensors.size() + 1, context.options.limits);
+    model.tensors.push_back(take_array("array", rest));
+  }
+  model.version = fmt::format("{}.{}", file.read<std::uint8_t>(6, "version"), file.read<std::uint8_t>(7, "version"));
+  return model;
+}
+
+}  // namespace
+
+Tensor npy_tensor(std::string name, Bytes file) { return take_array(std::move(name), file); }
 
 const Format& npy_format() {
   static constexpr Format kFormat{"npy", recognises, decode};

@@ -10,8 +10,9 @@ constexpr std::string_view kExtension = ".npy";
 
 bool recognises(Bytes content) {
   if (content.text().starts_with("PK\5\6")) return true;  // What numpy.savez writes for no arrays.
-  const auto is_array = [](std::string_view name) { return name.ends_with(kExtension); };
-  return zip_has(content, is_array) && !zip_has(content, std::not_fn(is_array));
+  bool has_arrays = false;
+  const auto is_other = [&](std::string_view name) { return !(has_arrays = name.ends_with(kExtension)); };
+  return !zip_has(content, is_other) && has_arrays;
 }
 
 Model decode_arrays(std::vector<Part> members, const Limits&) {

@@ -21,6 +21,12 @@ def test_versions(server, version):
     assert_same(model["array"], CUBE)
 
 
+def test_arrays_saved_to_one_file_are_all_listed(server):
+    model = Opened(server, npy(CUBE) + npy(np.array(["text"])) + npy(-CUBE.T))
+    assert_same(model["array"], CUBE)
+    assert_same(model["array#3"], -CUBE.T)
+
+
 def test_headers_of_other_writers(server):
     header = b'{"shape":(2L,1L,),"fortran_order":False,"descr":"|u1"}'
     assert_same(Opened(server, b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + b"\4\5more")["array"], [[4], [5]])
