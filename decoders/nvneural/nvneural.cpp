@@ -1,7 +1,5 @@
 #include "decoders/nvneural/nvneural.h"
 
-#include <unordered_set>
-
 #include "decoders/error.h"
 #include "decoders/nvneural/graph.h"
 #include "decoders/nvneural/weights.h"
@@ -42,29 +40,23 @@ const Format& nvneural_format() {
   return kFormat;
 }
 
-std::vector<std::string> nvneural_includes(const DecodeContext& context) {
+NvNeuralIncludes nvneural_includes(const DecodeContext& context) {
   nvneural::Document document{};
   try {
     document = nvneural::read_document(context.main, context.options);
   } catch (const Error&) {
     return {};  // Decoding it says why.
   }
-  std::vector<std::string> names;
-  std::unordered_set<std::string_view> not_found;
+  NvNeuralIncludes includes;
   for (const auto& [name, declared] : document.templates) {
     if (!declared.source) continue;
     if (const Part* part = nvneural::find_include(context.main, *declared.source, context)) {
-      names.push_back(part->name);
+      includes.found.push_back(part);
     } else {
-      not_found.insert(nvneural::base_name(*declared.source));
+      includes.absent.emplace_back(nvneural::base_name(*declared.source));
     }
   }
-  if (not_found.empty()) return names;
-  // A template in a folder that the request forgot to include is still no main model.
-  for (const Part& part : context.parts.all()) {
-    if (&part != &context.main && not_found.contains(nvneural::base_name(part.name))) names.push_back(part.name);
-  }
-  return names;
+  return includes;
 }
 
 }  // namespace weighbridge

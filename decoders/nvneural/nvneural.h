@@ -9,7 +9,12 @@ namespace weighbridge {
 
 const Format& nvneural_format();
 
-// The parts that context.main names as templates, which are therefore not the main model. None if it is damaged.
-std::vector<std::string> nvneural_includes(const DecodeContext& context);
+// What a file names as templates, which are therefore not the main model.
+struct NvNeuralIncludes {
+  std::vector<const Part*> found;
+  std::vector<std::string> absent;  // Without their folders, which a request may have forgotten to include.
+};
+// None if context.main is damaged.
+NvNeuralIncludes nvneural_includes(const DecodeContext& context);
 
 }  // namespace weighbridge

@@ -1,6 +1,7 @@
 #include "decoders/reading/selection.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "decoders/error.h"
@@ -59,24 +60,33 @@ std::string listed(const Candidates& candidates) {
   return text;
 }
 
-// The parts that `candidate` reads as its own.
-std::vector<const Part*> pieces_of(const FoundModel& candidate, const Parts& parts, const ReadOptions& options) {
-  const DecodeContext context{*candidate.main, parts, options};
-  if (candidate.format == &shard_index_format()) return indexed_shards(context);
-  std::vector<const Part*> templates;
-  if (candidate.format == &nvneural_format()) {
-    for (const std::string& name : nvneural_includes(context)) templates.push_back(parts.find(name));
+// The parts that candidates read as their own: shards of an index, and templates.
+std::set<const Part*> pieces_of(const Candidates& candidates, const Parts& parts, const ReadOptions& options) {
+  std::set<const Part*> pieces;
+  std::map<std::string, const Part*, std::less<>> missed_by;
+  for (const FoundModel& candidate : candidates) {
+    const DecodeContext context{*candidate.main, parts, options};
+    if (candidate.format == &shard_index_format()) {
+      for (const Part* shard : indexed_shards(context)) pieces.insert(shard);
+    } else if (candidate.format == &nvneural_format()) {
+      const NvNeuralIncludes includes = nvneural_includes(context);
+      pieces.insert(includes.found.begin(), includes.found.end());
+      for (const std::string& name : includes.absent) missed_by.emplace(name, candidate.main);
+    }
   }
-  return templates;
+  for (const FoundModel& candidate : candidates) {
+    const auto missed = missed_by.find(base_of(candidate.main->name));
+    if (missed != missed_by.end() && missed->second != candidate.main) pieces.insert(candidate.main);
+  }
+  return pieces;
 }
+
+std::ptrdiff_t depth_of(const FoundModel& candidate) { return std::ranges::count(candidate.main->name, '/'); }
 
 // Leaves one candidate for each model: no shard of an index, no template, and only the first of a numbered set.
 void drop_pieces(Candidates& candidates, const Parts& parts, const ReadOptions& options) {
-  std::set<const Part*> pieces;
-  for (const FoundModel& candidate : candidates) {
-    if (candidates.size() > 1)
-      std::ranges::copy(pieces_of(candidate, parts, options), std::inserter(pieces, pieces.end()));
-  }
+  const std::set<const Part*> pieces =
+      candidates.size() > 1 ? pieces_of(candidates, parts, options) : std::set<const Part*>();
   const bool has_network = std::ranges::count(candidates, &nvneural_format(), &FoundModel::format) > 0;
   std::set<std::pair<std::string_view, std::string_view>> sets;
   Candidates models;
@@ -87,7 +97,11 @@ void drop_pieces(Candidates& candidates, const Parts& parts, const ReadOptions& 
     const bool in_set = candidate.with_numbered_shards || (shard && candidate.format->name == "gguf");
     if (!in_set || sets.emplace(shard->before, shard->after).second) models.push_back(std::move(candidate));
   }
-  if (!models.empty()) candidates = std::move(models);  // Else they name one another, which reading one will show.
+  if (models.empty() && !candidates.empty()) {  // They name one another, which reading one will show.
+    const auto rank = [&](const FoundModel& one) { return std::pair(!pieces.contains(one.main), depth_of(one)); };
+    models.push_back(*std::ranges::min_element(candidates, {}, rank));
+  }
+  candidates = std::move(models);
 }
 
 Candidates find_models(const Parts& parts, const ReadOptions& options) {
@@ -127,8 +141,7 @@ std::optional<std::size_t> hub_rank(std::string_view path) {
 // A hub folder often holds one model several times over. Null unless every other candidate looks like such a copy.
 const FoundModel* hub_default(const Candidates& candidates, const Parts& parts) {
   const FoundModel& best = *std::ranges::min_element(candidates, {}, [](const FoundModel& candidate) {
-    const std::string& name = candidate.main->name;
-    return std::pair(std::ranges::count(name, '/'), hub_rank(name).value_or(SIZE_MAX));
+    return std::pair(depth_of(candidate), hub_rank(candidate.main->name).value_or(SIZE_MAX));
   });
   if (!hub_rank(best.main->name)) return nullptr;
   const std::string_view folder = folder_of(best.main->name);

@@ -188,6 +188,14 @@ def test_faults_are_named(server, content, words):
     assert words in detail(send(server, content))
 
 
+def test_files_that_include_one_another(server):
+    def including(source):
+        return network(f'<Template name="t" src="{source}" />', X, instance("i", "t", "x"))
+
+    files = {"lib/a.xml": including("../b.xml"), "b.xml": including("lib/a.xml")}
+    assert "b.xml -> lib/a.xml -> b.xml" in detail(send(server, files))
+
+
 def test_other_xml_is_no_model(server):
     assert send(server, "<QSettings><NetworkModel /></QSettings>").status == 415
 
