@@ -1,7 +1,7 @@
 #include "decoders/onnx/dequantize.h"
 
 #include "decoders/error.h"
-#include "decoders/onnx/tensors.h"
+#include "decoders/reading/integers.h"
 
 namespace weighbridge::onnx {
 namespace {
@@ -20,7 +20,7 @@ ViewPtr unpacked(const Tensor& tensor, std::uint64_t bits, std::uint64_t rows, s
 }
 
 std::vector<std::uint32_t> block_of_each_column(const Tensor& groups, std::uint64_t columns, std::uint64_t blocks) {
-  const std::vector<std::int64_t> numbers = integers_of(groups);
+  const std::vector<std::int64_t> numbers = read_integers(groups);
   if (numbers.size() < columns) fail(Failure::Damaged, "'{}' has fewer than {} entries", groups.name, columns);
   std::vector<std::uint32_t> cells(columns);
   for (std::size_t i = 0; i < columns; ++i) {

@@ -6,6 +6,7 @@
 
 #include "decoders/error.h"
 #include "decoders/protobuf/fields.h"
+#include "decoders/reading/integers.h"
 
 namespace weighbridge::onnx {
 namespace {
@@ -147,7 +148,7 @@ std::vector<std::uint64_t> positions_of(const Tensor& indices, const Shape& shap
     fail(Failure::Damaged, "sparse tensor '{}' of shape {} has indices of shape {}", name, to_text(shape),
          to_text(indices.shape));
   }
-  const std::vector<std::int64_t> numbers = integers_of(indices);
+  const std::vector<std::int64_t> numbers = read_integers(indices);
   std::vector<std::uint64_t> positions(numbers.size() / bounds.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const std::uint64_t bound = bounds[i % bounds.size()];
@@ -157,13 +158,6 @@ std::vector<std::uint64_t> positions_of(const Tensor& indices, const Shape& shap
     positions[i / bounds.size()] = positions[i / bounds.size()] * bound + index;
   }
   return positions;
-}
-
-template <class T>
-std::vector<std::int64_t> widened(Bytes data, std::uint64_t count) {
-  std::vector<std::int64_t> numbers(count);
-  for (std::size_t i = 0; i < count; ++i) numbers[i] = data.read<T>(i * sizeof(T), "an index");
-  return numbers;
 }
 
 Value only_value(const ElementType& type, Bytes data) {
@@ -211,13 +205,6 @@ Tensor bare_constant(const ConstantForm& form, Bytes attribute, std::string name
 std::string dtype_name(std::int64_t code) {
   const auto index = static_cast<std::uint64_t>(code);
   return index < kDataTypes.size() ? std::string(kDataTypes[index].name) : fmt::format("unknown({})", code);
-}
-
-std::vector<std::int64_t> integers_of(const Tensor& tensor) {
-  const View::Packed* stored = tensor.values ? tensor.values->as<View::Packed>() : nullptr;
-  if (stored && tensor.dtype == "int64") return widened<std::int64_t>(stored->bytes, tensor.count);
-  if (stored && tensor.dtype == "int32") return widened<std::int32_t>(stored->bytes, tensor.count);
-  fail(Failure::Damaged, "the indices '{}' are {}, not dense int32 or int64", tensor.name, tensor.dtype);
 }
 
 Value shown_tensor(Bytes message) {

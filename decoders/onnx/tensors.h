@@ -10,9 +10,6 @@ namespace weighbridge::onnx {
 // The report's name for a TensorProto.DataType.
 std::string dtype_name(std::int64_t code);
 
-// The values of a stored int32 or int64 tensor. Throws Failure::Damaged for any other.
-std::vector<std::int64_t> integers_of(const Tensor& tensor);
-
 // A tensor that is only an attribute: its type, its shape and, when it has just one, its value.
 Value shown_tensor(Bytes message);
 
