@@ -39,15 +39,13 @@ int serve(const ServeOptions& options) {
   const LogSession logging(options.log_level);
   Transport transport(options);
   Store store(options.data_dir, {options.min_free_bytes, options.max_store_bytes, options.max_age_seconds});
-  std::string token = options.token;
-  if (token.empty() && (!transport.is_loopback() || !options.read_token.empty())) {
-    token = store.token();
-    fmt::print("requests need the bearer token in {}\n", printable(store.token_path()));
-  }
-  Service service(options, store, Access(options, token, transport.is_loopback()));
+  const bool generates_token = options.token.empty() && (!transport.is_loopback() || !options.read_token.empty());
+  Service service(options, store,
+                  Access(options, generates_token ? store.token() : options.token, transport.is_loopback()));
   log_event(LogLevel::Info, "listening",
             fmt::format("{} with {} threads and data in {}", transport.url(), options.threads, options.data_dir));
   fmt::print("listening on {}\n", transport.url());
+  if (generates_token) fmt::print("requests need the bearer token in {}\n", printable(store.token_path()));
   std::fflush(stdout);
   transport.run(service, [&] { limit_drain(options.drain_seconds); });
   return 0;

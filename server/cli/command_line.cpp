@@ -152,16 +152,24 @@ void define_id(CLI::App& command, Typed& typed) {
   typed.run = [&typed]() -> int { print_model_id(typed.model, typed.invocation.read, typed.invocation.json); };
 }
 
-void add_argument(CLI::App& command, std::string_view placeholder, Invocation& invocation) {
+CLI::Option* add_argument(CLI::App& command, std::string_view placeholder, Invocation& invocation) {
   std::string& target = invocation.arguments[std::string(placeholder)];
   const std::string name = with_letters(placeholder, [](int letter) { return std::toupper(letter); });
   if (placeholder == "id" || placeholder == "other") {
-    command.add_option(placeholder == "id" ? "MODEL" : name, target, "A file, folder or archive")->required();
-  } else if (placeholder == "index") {
-    command.add_option("TENSOR", target, "A tensor's name or index")->required();
-  } else {
-    command.add_option(name, target)->required();
+    return command.add_option(placeholder == "id" ? "MODEL" : name, target, "A file, folder or archive");
   }
+  if (placeholder == "index") return command.add_option("TENSOR", target, "A tensor's name or index");
+  return command.add_option(name, target);
+}
+
+// In `--scheme int8 MODEL --json` the list takes the model too, so an argument that is missing is taken back from it.
+void fill_argument(CLI::Option& argument, std::string& target, Invocation& invocation) {
+  if (argument.count() > 0) return;
+  const auto list = std::find_if(invocation.flags.begin(), invocation.flags.end(),
+                                 [](const auto& flag) { return flag.second.size() > 1; });
+  if (list == invocation.flags.end()) throw CLI::RequiredError(argument.get_name());
+  target = std::move(list->second.back());
+  list->second.pop_back();
 }
 
 void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& invocation) {
@@ -186,9 +194,14 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& in
 
 void define_operation(CLI::App& command, const Operation& operation, Typed& typed) {
   Invocation& invocation = typed.invocation;
+  std::vector<std::pair<CLI::Option*, std::string*>> arguments;
   for (const std::string_view placeholder : placeholders_in(operation.path)) {
-    add_argument(command, placeholder, invocation);
+    CLI::Option* argument = add_argument(command, placeholder, invocation);
+    arguments.emplace_back(argument, &invocation.arguments[std::string(placeholder)]);
   }
+  const auto is_list = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::List; };
+  const bool has_list = std::any_of(operation.parameters.begin(), operation.parameters.end(), is_list);
+  for (const auto& [argument, target] : arguments) argument->required(!has_list);
   if (operation.body == Operation::Body::Raw) {
     command.add_option("FILE", invocation.body_file, "The input, or - for standard input")->required();
   }
@@ -197,7 +210,11 @@ void define_operation(CLI::App& command, const Operation& operation, Typed& type
   command.add_option("-o,--output", invocation.output_file, "Write the result to this file")->type_name("FILE");
   add_threads(command, typed);
   if (invocation.arguments.contains("id")) add_read_options(command, invocation.read);
-  typed.run = [&operation, &invocation]() -> int { run_operation(operation, invocation); };
+  typed.run = [&operation, &invocation, arguments]() -> int {
+    for (auto argument = arguments.rbegin(); argument != arguments.rend(); ++argument)
+      fill_argument(*argument->first, *argument->second, invocation);
+    run_operation(operation, invocation);
+  };
 }
 
 // A command gets its options only once it is typed: defining them all would take longer than reading a small model.

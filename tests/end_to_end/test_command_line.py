@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BINARY, cli, cli_json, safetensors
+from harness import BINARY, ROOT, cli, cli_json, safetensors
 from serving import hollow_model, model, sha256, wait_until, weights
 
 
@@ -147,3 +147,11 @@ def test_id_of_a_file_that_shrinks(tmp_path):
     printed, error = process.communicate()
     assert (process.returncode, printed) == (2, b"")
     assert b"shrank" in error
+
+
+def test_a_list_may_come_before_the_arguments():
+    sample = ROOT / "samples" / "sample.tflite"
+    results = cli_json("quantize", "--scheme", "int8", "int4", sample)["results"]
+    assert [result["scheme"] for result in results] == ["int8", "int4"]
+    assert cli_json("diff", "--ignore", "pool/*", sample, sample)["passed"]
+    assert b"MODEL is required" in cli("quantize", "--scheme", "int8", status=2).stderr
