@@ -63,4 +63,17 @@ Part Scratch::map(std::string name) const {
   return file_ ? file_->map(folder_of(options_), std::move(name)) : Part{std::move(name), {}, nullptr};
 }
 
+Part aligned(const Part& part, std::size_t alignment, const ReadOptions& options) {
+  if (reinterpret_cast<std::uintptr_t>(part.bytes.data()) % alignment == 0) return part;
+  std::string_view rest = part.bytes.text();
+  const auto source = [&](std::span<char> buffer) {
+    const std::size_t filled = rest.copy(buffer.data(), buffer.size());
+    rest.remove_prefix(filled);
+    return filled;
+  };
+  Scratch scratch(options);
+  scratch.append(source, part.name);
+  return scratch.map(part.name);
+}
+
 }  // namespace weighbridge

@@ -31,4 +31,7 @@ class Scratch {
   std::uint64_t size_ = 0;
 };
 
+// `part` itself, or a copy in a scratch file where it starts at no multiple of `alignment`, as a zip's member may.
+Part aligned(const Part& part, std::size_t alignment, const ReadOptions& options);
+
 }  // namespace weighbridge

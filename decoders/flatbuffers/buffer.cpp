@@ -119,6 +119,9 @@ Buffer::Buffer(Bytes file, const Schema& schema, std::string what)
       budget_(kFreeBudget + std::min(kBudgetPerByte * file.size(), kMaxBufferBytes)) {}
 
 const void* Buffer::root_position() const {
+  if (reinterpret_cast<std::uintptr_t>(file_.data()) % alignof(uoffset_t) != 0) {  // The library reads these in place.
+    fail(Failure::Damaged, "{} does not start at a multiple of 4 bytes; export the model again", what_);
+  }
   return file_.slice(file_.read<uoffset_t>(0, what_), sizeof(uoffset_t), what_).data();
 }
 

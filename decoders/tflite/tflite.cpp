@@ -1,5 +1,6 @@
 #include "decoders/tflite/tflite.h"
 
+#include "decoders/archive/scratch.h"
 #include "decoders/error.h"
 #include "decoders/tflite/constants.h"
 #include "decoders/tflite/file.h"
@@ -20,12 +21,15 @@ void check_counts(const File& file) {
 }
 
 Model decode(const DecodeContext& context) {
-  File file(context);
+  const Part main = aligned(context.main, alignof(flatbuffers::uoffset_t), context.options);
+  const DecodeContext aligned_context{main, context.parts, context.options};
+  File file(aligned_context);
   check_counts(file);
   Model model{.format = file.dialect() == Dialect::Circle ? "circle" : "tflite",
               .version = std::to_string(file.root().version()),
               .producer = std::string(flat::text(file.root().description())),
-              .metadata = read_metadata(file)};
+              .metadata = read_metadata(file),
+              .owners = {main.owner}};
 
   const wire::CompressionMetadata* compression = compression_metadata(file);
   const auto& compressed = flat::items(compression != nullptr ? compression->subgraphs() : nullptr);

@@ -1,5 +1,6 @@
 #include "decoders/tosa/tosa.h"
 
+#include "decoders/archive/scratch.h"
 #include "decoders/error.h"
 #include "decoders/tosa/blocks.h"
 #include "decoders/tosa/constants.h"
@@ -11,7 +12,11 @@ namespace {
 bool is_binary_form(Bytes content) { return flat::has_identifier(content, wire::RootIdentifier()); }
 
 File open(const DecodeContext& context, Model& model) {
-  if (is_binary_form(context.main.bytes)) return File(context.main.bytes);
+  if (is_binary_form(context.main.bytes)) {
+    const Part main = aligned(context.main, alignof(flatbuffers::uoffset_t), context.options);
+    model.owners.push_back(main.owner);
+    return File(main.bytes);
+  }
   const auto json = std::make_shared<const CompiledJson>(compile_json(context.main.bytes, context.options.limits));
   model.owners.push_back(json);
   return File(Bytes(json->flat_buffer), json.get());

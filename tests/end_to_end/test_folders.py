@@ -9,7 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from harness import cli, cli_json, safetensors
+from harness import ROOT, cli, cli_json, safetensors
 from hub_files import Opened, assert_same, complaint, gguf, npy, refusal, tarred, tensor, torch_zip, write_tree, zipped
 
 A, B = np.random.default_rng(2).normal(size=(2, 40, 30)).astype(np.float32)
@@ -177,6 +177,12 @@ def test_only_bytes_really_inflated_count_against_the_limit(tmp_path, kind):
     write_tree(tmp_path, {"packed": ARCHIVES[kind](files), "stored": zipped(files)})
     assert "inflates past the limit" in complaint(tmp_path / "packed", "--max-inflated-bytes", 1 << 20)
     assert cli_json("stats", tmp_path / "stored", "--max-inflated-bytes", 1)["complete"]
+
+
+@pytest.mark.parametrize("name", ["m", "mm", "mmm", "mmmm"])
+def test_a_flat_buffer_at_any_offset_of_a_zip(server, name):
+    content = (ROOT / "samples/sample.tflite").read_bytes()
+    assert Opened(server, zipped({name: content})).tensors == Opened(server, content).tensors
 
 
 def test_members_of_a_zip_may_not_overlap(server):
