@@ -368,8 +368,15 @@ paths:
       operationId: getPairChannels
       tags: [Diff]
       summary: The error of one pair in each channel
-      parameters: [*side, *rules, *ignore, *axis, *slice, *prefer]
-      responses: *channelsResponses
+      parameters: [*rules, *ignore, *axis, *slice, *prefer]
+      responses:
+        "200":
+          description: Each list has an item for each channel, which is null where no difference is finite.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/ChannelErrors"}}
+            text/plain: {}
+        "202": *accepted
+        default: *problem
   /v1/models/{id}/diff/{other}/pairs/{pair}/heatmap.png:
     parameters: *pairPath
     get:
@@ -924,6 +931,15 @@ components:
         zeros: &integers {$ref: "#/components/schemas/Integers"}
         nan: *integers
         inf: *integers
+    ChannelErrors:
+      type: object
+      required: [axis, channels, rmse, max_error, sqnr_db]
+      properties:
+        axis: {type: integer}
+        channels: {type: integer}
+        rmse: *perChannel
+        max_error: *perChannel
+        sqnr_db: *perChannel
 
     Policy:
       type: object

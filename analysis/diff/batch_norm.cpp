@@ -16,6 +16,7 @@ constexpr std::size_t kMostTried = 512;  // Normalizations of one size that a we
 constexpr std::uint64_t kMostChannels = 1 << 16;
 constexpr double kUsualEpsilons[] = {1e-5, 1e-3, 1e-4, 1e-6, 2e-5, 1.001e-5};
 constexpr double kFoldingError = 0x1p-17;
+constexpr double kFurthestBias = 0.01;
 
 // Gain, shift, mean and variance.
 using Members = std::array<std::size_t, 4>;
@@ -32,6 +33,10 @@ struct BatchNorm {
     for (std::size_t c = 0; c < gain.size(); ++c)
       result[c] = static_cast<float>(gain[c] / std::sqrt(variance[c] + epsilon));
     return result;
+  }
+  std::vector<float> bias(const std::vector<float>& factors, std::vector<float> own) const {
+    for (std::size_t c = 0; c < own.size(); ++c) own[c] = factors[c] * (own[c] - mean[c]) + shift[c];
+    return own;
   }
 };
 
@@ -129,21 +134,49 @@ Fold find_fold(Job& job, const Pair& pair, Which unfolded, const BatchNorms& nor
   return best;
 }
 
-// The pair of the folded bias with what the other side's tensors make of it.
-std::optional<Pair> bias_pair(Pairing& pairing, const Pair& weight, Which unfolded, const Fold& fold) {
+// The squared error as a share of the signal.
+double distance(const std::vector<float>& computed, const std::vector<float>& stored) {
+  const Comparison error = compare(computed.data(), stored.data(), computed.size());
+  return static_cast<double>(error.error_squares / error.a_squares);
+}
+
+// For a bias that neither a name nor an operator ties to its weight.
+std::optional<std::size_t> closest_vector(const std::vector<Operand>& vectors, const std::vector<float>& bias) {
+  std::optional<std::size_t> closest;
+  double least = kFurthestBias;
+  for (const Operand& vector : std::span(vectors).first(std::min(kMostTried, vectors.size()))) {
+    const double apart = distance(bias, all_values(*vector.values()));
+    if (apart < least) std::tie(closest, least) = std::pair(vector.index, apart);
+  }
+  return closest;
+}
+
+// A quantized weight is too noisy to show which epsilon was used. Its bias does.
+void refine_epsilon(Fold& fold, const std::vector<float>& own, const std::vector<float>& stored) {
+  if (fold.misfit < kFoldingError) return;
+  const auto error = [&](const std::vector<float>& factors) { return distance(fold.norm->bias(factors, own), stored); };
+  for (const double epsilon : kUsualEpsilons) {
+    std::vector<float> factors = fold.norm->factors(epsilon);
+    if (error(factors) < error(fold.factors) / 2) fold.factors = std::move(factors);
+  }
+}
+
+// The pair of the folded bias with what the other side's tensors make of it. `vectors` are free, and of its size.
+std::optional<Pair> bias_pair(Pairing& pairing, const Pair& weight, Which unfolded, const std::vector<Operand>& vectors,
+                              Fold& fold) {
   const std::size_t channels = fold.factors.size();
   Inventory& source = pairing.side(unfolded);
   Inventory& target = pairing.side(opposite(unfolded));
-  const auto folded = target.bias_of(weight.operand(opposite(unfolded)).index, channels);
-  if (!folded) return std::nullopt;
   const auto own = source.bias_of(weight.operand(unfolded).index, channels);
-  std::vector<float> bias = own ? all_values(*source.tensor(*own).values) : std::vector<float>(channels);
+  const std::vector<float> before = own ? all_values(*source.tensor(*own).values) : std::vector<float>(channels);
+  auto folded = target.bias_of(weight.operand(opposite(unfolded)).index, channels);
+  if (!folded) folded = closest_vector(vectors, fold.norm->bias(fold.factors, before));
+  if (!folded) return std::nullopt;
+  refine_epsilon(fold, before, all_values(*target.tensor(*folded).values));
+  std::vector<float> bias = fold.norm->bias(fold.factors, before);
   double squared_terms = 0;
-  for (std::size_t c = 0; c < channels; ++c) {
-    const float moved = fold.factors[c] * (bias[c] - fold.norm->mean[c]);
-    squared_terms += 1.0 * moved * moved + 1.0 * fold.norm->shift[c] * fold.norm->shift[c];
-    bias[c] = moved + fold.norm->shift[c];
-  }
+  for (std::size_t c = 0; c < channels; ++c)
+    squared_terms += std::pow(bias[c] - fold.norm->shift[c], 2) + std::pow(fold.norm->shift[c], 2);
   Pair pair{source.operand(own.value_or(fold.norm->members[1])), target.operand(*folded), weight.matched_by, Layout{}};
   if (unfolded == Which::B) std::swap(pair.a, pair.b);
   pair = adjusted(pair, {.kind = Adjustment::Kind::BatchNormShift, .side = unfolded, .source = fold.norm->name});
@@ -159,6 +192,10 @@ void fold_side(Job& job, Pairing& pairing, Which unfolded) {
   const BatchNorms norms = unpaired_batch_norms(pairing.side(unfolded));
   if (norms.empty()) return;
   std::map<std::size_t, Pair> biases;  // By the folded tensor.
+  std::map<std::uint64_t, std::vector<Operand>> vectors;
+  for (const Operand& weight : pairing.side(opposite(unfolded)).weights(State::Free)) {
+    if (squeezed(weight.shape()).size() == 1) vectors[weight.count()].push_back(weight);
+  }
   for (Pair& pair : pairing.pairs) {
     if (!pair.measured || pair.measured->is_explained() || pair.adjustment.kind != Adjustment::Kind::None ||
         unscaled_side(pair))
@@ -168,7 +205,7 @@ void fold_side(Job& job, Pairing& pairing, Which unfolded) {
     for (const std::size_t index : fold.norm->members) {
       if (pairing.side(unfolded).state(index) == State::Free) pairing.side(unfolded).set_state(index, State::Folded);
     }
-    if (auto bias = bias_pair(pairing, pair, unfolded, fold))
+    if (auto bias = bias_pair(pairing, pair, unfolded, vectors[fold.factors.size()], fold))
       biases.emplace(bias->operand(opposite(unfolded)).index, *bias);
     pair = adjusted(pair, {Adjustment::Kind::BatchNorm, unfolded, fold.axis, std::move(fold.factors), fold.norm->name});
     pair.side(unfolded).precision.relative += kFoldingError;

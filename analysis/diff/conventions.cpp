@@ -51,10 +51,17 @@ std::string architecture_of(const Model& model) {
   return name == nullptr ? "" : *name;
 }
 
-std::uint64_t declared_heads(const Model& model, std::string_view gguf_key, std::string_view config_key) {
+struct HeadKeys {
+  std::string_view gguf;
+  std::string_view config;
+};
+constexpr HeadKeys kQueryHeads = {"head_count", "num_attention_heads"};
+constexpr HeadKeys kKeyHeads = {"head_count_kv", "num_key_value_heads"};
+
+std::uint64_t declared_heads(const Model& model, const HeadKeys& keys) {
   const Value& count = model.format == "gguf"
-                           ? member(model.metadata, fmt::format("{}.attention.{}", architecture_of(model), gguf_key))
-                           : member(model.metadata, "config")[config_key];
+                           ? member(model.metadata, fmt::format("{}.attention.{}", architecture_of(model), keys.gguf))
+                           : member(model.metadata, "config")[keys.config];
   return static_cast<std::uint64_t>(std::max<std::int64_t>(count.integer().value_or(0), 0));
 }
 
@@ -89,8 +96,8 @@ Conventions::Conventions(const Model& a, const Model& b) : a_(a), b_(b) {
   // A GGUF file's own counts come first: they are what its runtime will use.
   for (const Model* model : {gguf_ == Which::A ? &a : &b, gguf_ == Which::A ? &b : &a}) {
     if (query_heads_ > 0) break;
-    query_heads_ = declared_heads(*model, "head_count", "num_attention_heads");
-    key_heads_ = declared_heads(*model, "head_count_kv", "num_key_value_heads");
+    query_heads_ = declared_heads(*model, kQueryHeads);
+    key_heads_ = declared_heads(*model, kKeyHeads);
   }
   if (key_heads_ == 0) key_heads_ = query_heads_;
 }
@@ -148,6 +155,15 @@ std::vector<std::uint64_t> Conventions::head_counts(const Pair& pair) const {
     if (projection == Projection::Key) return {key_heads_};
   }
   return {};
+}
+
+std::optional<std::uint64_t> Conventions::contradicted_head_count(const Pair& pair) const {
+  if (!is_hub_conversion(pair)) return std::nullopt;
+  const std::vector<std::uint64_t> declared = head_counts(pair);
+  if (declared.empty()) return std::nullopt;
+  const bool is_query = projection_of(pair.operand(*gguf_).tensor->name) == Projection::Query;
+  const std::uint64_t configured = declared_heads(gguf_ == Which::A ? b_ : a_, is_query ? kQueryHeads : kKeyHeads);
+  return configured == 0 || configured == declared.front() ? std::nullopt : std::optional(configured);
 }
 
 std::vector<std::uint64_t> Conventions::head_counts() const {

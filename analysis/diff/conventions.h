@@ -24,6 +24,8 @@ class Conventions {
   // As the files declare it for a Q or K projection; empty for any other pair.
   std::vector<std::uint64_t> head_counts(const Pair& pair) const;
   std::vector<std::uint64_t> head_counts() const;
+  // The count in config.json for a Q or K projection, where the GGUF file declares another.
+  std::optional<std::uint64_t> contradicted_head_count(const Pair& pair) const;
 
  private:
   bool is_hub_conversion(const Pair& pair) const;

@@ -24,17 +24,6 @@ Axes inverse(const Axes& axes) {
   return result;
 }
 
-// Whether merging neighbouring axes of `fine` gives `coarse`.
-bool merges_into(const Shape& fine, const Shape& coarse) {
-  auto next = fine.begin();
-  for (const std::uint64_t wanted : coarse) {
-    std::uint64_t size = 1;
-    while (size < wanted && next != fine.end()) size *= *next++;
-    if (size != wanted) return false;
-  }
-  return next == fine.end();
-}
-
 // The axes of A in the order that B has them, for shapes of one rank. Those of size 1 keep their order.
 Axes axes_from_a_to_b(const Layout& layout, const Shape& a, const Shape& b) {
   Axes long_axes;
@@ -69,6 +58,16 @@ Shape squeezed(const Shape& shape) {
   Shape result = shape;
   std::erase(result, 1);
   return result;
+}
+
+bool merges_into(const Shape& fine, const Shape& coarse) {
+  auto next = fine.begin();
+  for (const std::uint64_t wanted : coarse) {
+    std::uint64_t size = 1;
+    while (size < wanted && next != fine.end()) size *= *next++;
+    if (size != wanted) return false;
+  }
+  return next == fine.end();
 }
 
 std::vector<Layout> transpositions(const Shape& a, const Shape& b) {

@@ -33,6 +33,9 @@ struct Layout {
 // Without its axes of size 1.
 Shape squeezed(const Shape& shape);
 
+// Whether merging neighbouring axes of `fine` gives `coarse`.
+bool merges_into(const Shape& fine, const Shape& coarse);
+
 // The transpositions that turn one shape into the other, perhaps with a reshape on the side of lower rank.
 std::vector<Layout> transpositions(const Shape& a, const Shape& b);
 

@@ -37,6 +37,7 @@ std::uint64_t piece_values(const Aligned& pair, std::uint64_t row_length) {
 }
 
 // One bad row spoils every column, and the other way round: the axis with the smaller share of them has the fault.
+// Where all have changed, as in a fine-tuned model, it is the axis whose worst is furthest from the mean.
 UnexplainedChannels unexplained_channels(const Aligned& pair, const Partial& whole, std::uint64_t row_length) {
   if (whole.columns.empty()) return {};
   const std::uint64_t count = pair.a.values->count;
@@ -46,7 +47,11 @@ UnexplainedChannels unexplained_channels(const Aligned& pair, const Partial& who
   if (rows >= kShortestColumn) {
     columns.add(0, whole.columns, sacrifice_in_columns(pair) > 0 ? whole.allowed / static_cast<double>(row_length) : 0);
   }
-  const bool is_in_columns = whole.rows.count == 0 || columns.count * rows < whole.rows.count * row_length;
+  const bool is_everywhere = 2 * columns.count > row_length && 2 * whole.rows.count > rows;
+  const bool is_in_columns =
+      is_everywhere
+          ? columns.worst_excess * static_cast<double>(row_length) > whole.rows.worst_excess * static_cast<double>(rows)
+          : whole.rows.count == 0 || columns.count * rows < whole.rows.count * row_length;
   if (columns.count > 0 && is_in_columns) return {columns.count, row_length, columns.worst, rows, row_length};
   return {whole.rows.count, rows, whole.rows.worst * row_length, row_length, 1};
 }

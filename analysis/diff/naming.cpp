@@ -1,6 +1,7 @@
 #include "analysis/diff/naming.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -172,6 +173,15 @@ std::string numbers_in(std::string_view name) {
     if (at + 1 == name.size() || !is_digit(name[at + 1])) numbers += '.';
   }
   return numbers;
+}
+
+std::optional<std::uint64_t> layer_number(std::string_view name) {
+  const std::string_view before = name.substr(0, name.find_first_of("0123456789"));
+  const bool is_listed =
+      before.ends_with('.') || before.ends_with('/') || mentions(before, {"layer_", "layers_", "block"});
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(name.data() + before.size(), name.data() + name.size(), number);
+  return is_listed && error == std::errc{} && end != name.data() + name.size() ? std::optional(number) : std::nullopt;
 }
 
 Projection projection_of(std::string_view name) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,9 @@ std::string family_name(std::string_view name);
 
 // The rest of it: each number, followed by a dot.
 std::string numbers_in(std::string_view name);
+
+// Its first number, if that is a place in a list of layers and not a counter, as in dense_7/kernel.
+std::optional<std::uint64_t> layer_number(std::string_view name);
 
 // The projections that converters fuse, in the order in which they do.
 enum class Projection : std::uint8_t { None, Query, Key, Value, Gate, Up, Down };

@@ -7,8 +7,10 @@
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pairing.h"
 #include "analysis/diff/sample.h"
+#include "analysis/diff/transforms.h"
 #include "analysis/reader.h"
 #include "analysis/slice.h"
+#include "analysis/statistics.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -16,6 +18,10 @@ namespace {
 // Rounding to nearest leaves at most 0.29.
 constexpr double kPlainRoundingSteps = 0.35;
 constexpr std::uint64_t kShortestBias = 8;
+constexpr std::uint64_t kFewestForGain = 1024;
+constexpr double kMostGainError = 0.05;
+constexpr double kCoarseDb = 25;
+constexpr Exact kFewestCodes = 12;  // 4-bit codes are often kept in bytes.
 
 double value_at(const Side& side, std::uint64_t position) {
   double value = 0;
@@ -111,18 +117,82 @@ bool may_change(const Model& a, const Pair& pair) {
   return is_extreme || (tensor.values->integral && is_anonymous(tensor.name));
 }
 
-void add_rounding_warning(const Pair& pair, std::vector<Finding>& findings) {
+bool is_weight_matrix(const Model& a, const Pair& pair) {
+  return squeezed(pair.aligned.shape).size() > 1 && is_layer_weight(a, *pair.a.tensor);
+}
+
+// Biases that training left near zero underflow in correct conversions too.
+std::optional<Finding> underflow(const Model& a, const Pair& pair) {
+  const Comparison& error = pair.measured->error;
+  if (error.b_squares != 0 || error.a_squares == 0) return std::nullopt;
+  return finding_about(pair, "underflow", is_weight_matrix(a, pair) ? Severity::Error : Severity::Warning,
+                       fmt::format("It is all zero in B: its values, of up to {:.3g}, are too small for B's {}.",
+                                   static_cast<double>(error.max_error), pair.b.tensor->dtype));
+}
+
+// A scale that is far too large explains the error that it causes.
+std::optional<Finding> coarse_scale(const Model& a, const Pair& pair) {
+  const Tensor& tensor = *pair.b.tensor;
+  const auto* scaled = tensor.values->as<View::Affine>();
+  const View& codes = scaled != nullptr ? *scaled->codes : *tensor.values;
+  const double sqnr_db = pair.measured->error.sqnr_db();
+  if (sqnr_db > kCoarseDb || !codes.integral || !mentions(tensor.dtype, {"int8", "int16"}) || pair.b.section ||
+      !is_weight_matrix(a, pair))
+    return std::nullopt;
+  const Moments moments = measure_range(codes, 0, codes.count);
+  if (moments.max - moments.min >= kFewestCodes) return std::nullopt;
+  return finding_about(
+      pair, "coarse-scale", Severity::Error,
+      fmt::format("Its {} codes in B only go from {:.0f} to {:.0f}, which leaves an SQNR of {:.1f} dB: "
+                  "the scale is probably far too large.",
+                  tensor.dtype, moments.min, moments.max, sqnr_db));
+}
+
+// Coarse steps may hide a factor. Rounding leaves B's slope on A at 1, and a least-squares fit that of A on B.
+std::optional<Finding> hidden_gain(const Model& a, const Pair& pair) {
+  const Comparison& error = pair.measured->error;
+  if (error.finite < kFewestForGain || error.changed == 0 || error.products <= 0) return std::nullopt;
+  const Exact standard_error = std::sqrt(error.error_squares / error.a_squares / static_cast<Exact>(error.finite));
+  const Exact most =
+      1 + kMostGainError + 6 * standard_error + pair.aligned.a.precision.relative + pair.aligned.b.precision.relative;
+  if (error.products <= most * std::min(error.a_squares, error.b_squares) || !is_weight_matrix(a, pair))
+    return std::nullopt;
+  return finding_about(pair, "scaled", Severity::Error,
+                       fmt::format("Its values in B are {:.3g} times those in A, which rounding does not account for.",
+                                   error.products / error.a_squares));
+}
+
+// TOSA and compiled xmodels keep no scale with their integers. Elsewhere it may be under a name that we do not know.
+std::optional<Finding> lost_scale(const Model& b, const Pair& pair) {
+  if (unscaled_side(pair) != Which::B || !pair.adjustment.scales() || b.format == "tosa" || b.format == "xmodel")
+    return std::nullopt;
+  if (squeezed(pair.aligned.shape).size() < 2) return std::nullopt;  // A bias has its weight's scale.
+  return finding_about(pair, "lost-scale", Severity::Warning,
+                       fmt::format("It fits only after \"{}\", and B has no known scale for it: it may have been lost.",
+                                   pair.transform()));
+}
+
+std::optional<Finding> poor_rounding(const Pair& pair) {
   const std::optional<ErrorInSteps> steps = error_in_steps(pair);
-  if (!steps || pair.measured->error.finite < kTileValues || steps->rms <= kPlainRoundingSteps) return;
+  if (!steps || pair.measured->error.finite < kTileValues || steps->rms <= kPlainRoundingSteps) return std::nullopt;
   // ggml's quantizers search for their scales, and two grids or a coarse float add errors of their own.
   const Precision& other = pair.side(opposite(steps->side)).precision;
   const Tensor& quantized = *pair.operand(steps->side).tensor;
-  if (other.steps || other.relative > 0x1p-10 || quantized.values->as<View::Packed>() != nullptr) return;
-  findings.push_back(finding_about(
+  if (other.steps || other.relative > 0x1p-10 || quantized.values->as<View::Packed>() != nullptr) return std::nullopt;
+  return finding_about(
       pair, "rounding", Severity::Warning,
       fmt::format("Its error is {:.2f} of a step, where rounding to nearest leaves 0.29: values were clipped, "
                   "cut, or tuned as GPTQ does.",
-                  steps->rms)));
+                  steps->rms));
+}
+
+// The first of what may be wrong with a pair although its types explain its error.
+std::optional<Finding> explained_fault(const Model& a, const Model& b, const Pair& pair) {
+  if (auto finding = underflow(a, pair)) return finding;
+  if (auto finding = coarse_scale(a, pair)) return finding;
+  if (auto finding = hidden_gain(a, pair)) return finding;
+  if (auto finding = lost_scale(b, pair)) return finding;
+  return poor_rounding(pair);
 }
 
 }  // namespace
@@ -133,8 +203,8 @@ Finding finding_about(const Pair& pair, std::string_view rule, Severity severity
   return {std::string(rule), severity, std::move(message), pair.a.tensor->name, pair.a.index};
 }
 
-void add_pair_findings(const Model& a, const Pair& pair, const Thresholds& thresholds, bool has_known_cause,
-                       std::vector<Finding>& findings) {
+void add_pair_findings(const Model& a, const Model& b, const Pair& pair, const Thresholds& thresholds,
+                       bool has_known_cause, std::vector<Finding>& findings) {
   if (!pair.a.tensor->values || !pair.b.tensor->values) return;
   if (!pair.measured) {
     findings.push_back(finding_about(pair, "shape", Severity::Error,
@@ -144,17 +214,19 @@ void add_pair_findings(const Model& a, const Pair& pair, const Thresholds& thres
   }
   const Measurement& measured = *pair.measured;
   if (measured.error.nonfinite_changed > 0) findings.push_back(nonfinite_finding(pair));
-  // A float graph has zero points only because its operators ask for them.
-  const bool is_placeholder =
-      pair.a.tensor->role == Role::Scale && pair.a.tensor->values->integral != pair.b.tensor->values->integral;
-  if (has_known_cause || is_placeholder) return;
+  if (has_known_cause || is_placeholder(pair)) return;
   if (thresholds.min_sqnr_db) {
+    if (measured.channels.count > 0 && worst_channel_error(pair).b_squares == 0)
+      findings.push_back(channel_finding(pair, Severity::Error));
     if (measured.error.sqnr_db() >= *thresholds.min_sqnr_db) return;
     findings.push_back(error_finding(pair, Severity::Error, "min-sqnr",
                                      fmt::format("below the {:g} dB asked for", *thresholds.min_sqnr_db)));
     return;
   }
-  if (measured.is_explained()) return add_rounding_warning(pair, findings);
+  if (measured.is_explained()) {
+    if (auto finding = explained_fault(a, b, pair)) findings.push_back(std::move(*finding));
+    return;
+  }
   const Severity severity = may_change(a, pair) ? Severity::Warning : Severity::Error;
   if (measured.channels.stand_out() || measured.is_explained_overall())
     return findings.push_back(channel_finding(pair, severity));
@@ -172,6 +244,11 @@ bool is_layer_weight(const Model& model, const Tensor& tensor) {
   if (mentions(name, {"weight", "bias", "kernel"}) && !is_anonymous(name)) return true;
   // What is added or looked up was learned too, unless it is a mask or a handful of numbers.
   return squeezed(tensor.shape).size() == 1 ? tensor.count >= kShortestBias : Sample(*tensor.values).is_telling();
+}
+
+bool is_placeholder(const Pair& pair) {
+  return pair.measured && pair.a.tensor->role == Role::Scale &&
+         pair.a.tensor->values->integral != pair.b.tensor->values->integral;
 }
 
 double explained_sqnr_db(const Measurement& measured) {

@@ -80,6 +80,7 @@ class Habits {
       const std::string layout = text_of(pair, *pair.layout);
       families_[family_of(pair)].add(layout);
       peers_[peers_of(pair)].add(layout);
+      if (is_matrix(pair) && !is_square(pair)) oblong_peers_[peers_of(pair)].add(layout);
       if (squeezed(pair.a.shape()) != squeezed(pair.b.shape())) shown_by_shapes_.add(layout);
     }
   }
@@ -87,6 +88,10 @@ class Habits {
   // The layout that others suggest for a pair whose shapes allow several, and who those others are.
   std::optional<std::pair<std::string, std::string_view>> suggestion(const Pair& pair) const {
     const std::string layout = text_of(pair, *pair.layout);
+    // A converter that goes by shapes forgets the squares of every layer alike.
+    const std::string* proven =
+        is_matrix(pair) && !is_embedding(pair) ? habit_in(oblong_peers_, peers_of(pair), 1) : nullptr;
+    if (proven != nullptr && *proven == "transpose") return std::pair(*proven, "every matrix that is not square");
     if (const std::string* habit = habit_in(families_, family_of(pair), 0.5); habit != nullptr && *habit != layout) {
       return std::pair(*habit, "the same tensor of the other layers");
     }
@@ -106,6 +111,8 @@ class Habits {
 
   // A table that is looked up keeps its layout when the matrices around it change theirs.
   static bool is_embedding(const Pair& pair) { return mentions(pair.a.tensor->name, {"emb", "Emb", "wte", "wpe"}); }
+  static bool is_matrix(const Pair& pair) { return pair.a.tensor->role == Role::Weight && pair.a.shape().size() == 2; }
+  static bool is_square(const Pair& pair) { return pair.a.shape().front() == pair.a.shape().back(); }
   static Group family_of(const Pair& pair) {
     const std::string& name = own_name(*pair.a.tensor);
     return {is_anonymous(name) ? name : family_name(name), pair.a.shape()};
@@ -120,6 +127,7 @@ class Habits {
 
   Tallies families_;
   Tallies peers_;
+  Tallies oblong_peers_;
   Tally shown_by_shapes_;
 };
 
@@ -162,8 +170,22 @@ bool is_shape_transposed(const Pair& pair) {
   return a != b && std::is_permutation(a.begin(), a.end(), b.begin(), b.end());
 }
 
+// Converters merge or split neighbouring axes. Any other reshape cuts the rows at other places.
+bool is_recut(const Pair& pair) {
+  if (pair.a.tensor->shape == pair.b.tensor->shape || pair.has_weak_evidence || pair.a.count() == 0) return false;
+  const Shape a = squeezed(pair.a.shape());
+  const Shape b = squeezed(pair.b.shape());
+  return pair.a.tensor->role == Role::Weight && !merges_into(a, b) && !merges_into(b, a);
+}
+
 std::optional<Complaint> complaint_about(const Pair& pair, const std::optional<Habits>& habits,
                                          const Conventions& conventions) {
+  if (const auto configured = conventions.contradicted_head_count(pair)) {
+    return Complaint{"head-permutation",
+                     fmt::format("The GGUF file declares {} heads for it, but config.json {}: its rows will be divided "
+                                 "among the wrong heads.",
+                                 conventions.head_counts(pair).front(), *configured)};
+  }
   if (is_far_apart(pair)) return pair.a.section || pair.b.section ? std::nullopt : other_head_count(pair, conventions);
   if (pair.matched_by == MatchedBy::Rule || pair.matched_by == MatchedBy::Tied) return std::nullopt;
   if (pair.layout->kind == Kind::Same && is_shape_transposed(pair)) {
@@ -171,6 +193,10 @@ std::optional<Complaint> complaint_about(const Pair& pair, const std::optional<H
                      fmt::format("Its shape went from {} to {}, but its values did not move: it was probably reshaped "
                                  "where it should have been transposed.",
                                  to_text(pair.a.shape()), to_text(pair.b.shape()))};
+  }
+  if (pair.layout->kind == Kind::Same && is_recut(pair)) {
+    return Complaint{"shape", fmt::format("It was reshaped from {} to {}, which neither merges nor splits axes.",
+                                          to_text(pair.a.shape()), to_text(pair.b.shape()))};
   }
   if (const std::optional<Layout> expected = conventions.layout_of(pair)) {
     if (expected == pair.layout || fits_in(pair, *expected)) return std::nullopt;

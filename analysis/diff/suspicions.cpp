@@ -102,6 +102,63 @@ void suspect_renames(const Pairing& pairing, std::vector<Suspicion>& found) {
   }
 }
 
+// However layers are renumbered, they keep their order, or reverse it as some decoders' do.
+void suspect_layer_order(std::span<const Pair> pairs, std::vector<Suspicion>& found) {
+  struct Move {
+    std::uint64_t from;
+    std::uint64_t to;
+    std::size_t pair;
+  };
+  std::map<std::pair<std::string, std::string>, std::vector<Move>> families;
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    if (!is_paired_by_content_alone(pairs[index])) continue;
+    const std::string& a = own_name(*pairs[index].a.tensor);
+    const std::string& b = own_name(*pairs[index].b.tensor);
+    const auto from = layer_number(a);
+    const auto to = layer_number(b);
+    if (from && to) families[{family_name(a), family_name(b)}].push_back({*from, *to, index});
+  }
+  const auto by_source = [](const Move& x, const Move& y) { return std::tie(x.from, x.to) < std::tie(y.from, y.to); };
+  const auto by_target = [](const Move& x, const Move& y) { return x.to < y.to; };
+  for (auto& [names, moves] : families) {
+    std::sort(moves.begin(), moves.end(), by_source);
+    const bool keeps_range = moves.front().from == moves.back().to && moves.back().from == moves.front().to;
+    const bool may_be_decoder = !keeps_range || mentions(names.first, {"up.", "up_"});
+    if (may_be_decoder && std::is_sorted(moves.rbegin(), moves.rend(), by_target)) continue;
+    std::vector<Move> due = moves;
+    std::stable_sort(due.begin(), due.end(), by_target);
+    for (std::size_t place = 0; place < moves.size(); ++place) {
+      const Pair& pair = pairs[moves[place].pair];
+      const Operand& expected = pairs[due[place].pair].b;
+      if (moves[place].to == due[place].to || expected.count() != pair.a.count() ||
+          best_layout(pair.a, expected).distance <= kSurelyElsewhere)
+        continue;
+      found.push_back({moves[place].pair, "swapped",
+                       fmt::format("By the order of the layers it should be in B's layer {}, but its values are in "
+                                   "layer {}: layers were probably swapped, or sorted as text.",
+                                   due[place].to, moves[place].to)});
+    }
+  }
+}
+
+// Two weights may keep their names and values, and each be wired to the other's operator.
+void suspect_wiring(const Pairing& pairing, std::vector<Suspicion>& found) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> moves;
+  for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
+    const Node* in_a = layer_of(pairing.a.model(), *pairing.pairs[index].a.tensor);
+    const Node* in_b = layer_of(pairing.b.model(), *pairing.pairs[index].b.tensor);
+    // Only a module's path says which operator it is; other names come from a counter.
+    if (in_a != nullptr && in_b != nullptr && in_a->name.starts_with('/') && in_a->name != in_b->name)
+      moves[{in_a->name, in_b->name}] = index;
+  }
+  for (const auto& [nodes, index] : moves) {
+    if (!moves.contains({nodes.second, nodes.first})) continue;
+    found.push_back({index, "swapped",
+                     fmt::format("In A it is read by {}, but in B by {}: their weights were probably swapped.",
+                                 nodes.first, nodes.second)});
+  }
+}
+
 std::optional<std::string> misnamed(const Pair& pair) {
   if (!is_paired_by_content_alone(pair)) return std::nullopt;
   const Projection in_a = projection_of(own_name(*pair.a.tensor));
@@ -177,6 +234,8 @@ std::vector<Suspicion> find_suspicions(Job& job, const Pairing& pairing, const C
   std::vector<Suspicion> found;
   suspect_swaps(job, pairing, conventions, found);
   suspect_renames(pairing, found);
+  suspect_layer_order(pairing.pairs, found);
+  suspect_wiring(pairing, found);
   suspect_layouts(pairing.pairs, conventions, found);
   for (const Which fused : {Which::A, Which::B}) suspect_sections(pairing.pairs, fused, found);
   for (std::size_t index = 0; index < pairing.pairs.size(); ++index) {
@@ -186,6 +245,10 @@ std::vector<Suspicion> find_suspicions(Job& job, const Pairing& pairing, const C
     if (auto message = wrong_offset(pair, conventions)) found.push_back({index, "norm-offset", std::move(*message)});
     if (auto message = unexplained_scale(pair)) found.push_back({index, "scaled", std::move(*message)});
   }
+  // Several signs may point to one fault.
+  std::set<std::pair<std::size_t, std::string_view>> seen;
+  std::erase_if(found,
+                [&](const Suspicion& suspicion) { return !seen.emplace(suspicion.pair, suspicion.rule).second; });
   return found;
 }
 

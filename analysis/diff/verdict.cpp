@@ -44,17 +44,19 @@ void add_unread(Which side, const Model& model, std::span<const std::size_t> com
          fmt::format("{} has {} of text, which is not compared.", letter(side), counted(texts, "tensor"))});
 }
 
-bool is_all_zero(const Tensor& tensor) {
+// Adding zeros or multiplying by ones changes nothing.
+bool is_neutral(const Tensor& tensor) {
   if (tensor.count > kLargestBias) return false;
   const std::vector<float> values = all_values(*tensor.values);
-  return std::all_of(values.begin(), values.end(), [](float value) { return value == 0; });
+  const bool is_gain = values.front() == 1 && squeezed(tensor.shape).size() <= 1 && !mentions(tensor.name, {"bias"});
+  return std::all_of(values.begin(), values.end(), [&](float value) { return value == (is_gain ? 1.0F : 0.0F); });
 }
 
-// Empty when its absence needs no word: a shape, a mask, a counter, a folded normalization, a bias of zeros.
+// Empty when its absence needs no word: a shape, a mask, a counter, a folded normalization, a neutral vector.
 std::optional<Severity> severity_of_absence(Which side, const Model& model, const Unpaired& unpaired,
                                             const std::set<std::uint64_t>& sizes_gained) {
   const Tensor& tensor = model.tensors[unpaired.index];
-  if (unpaired.is_folded || !tensor.values || !is_layer_weight(model, tensor) || is_all_zero(tensor))
+  if (unpaired.is_folded || !tensor.values || !is_layer_weight(model, tensor) || is_neutral(tensor))
     return std::nullopt;
   // Exporters leave out the heads that a task does not use, and may turn a normalization into a product and a sum.
   const bool is_unused_head = mentions(tensor.name, {"pooler.", "cls.predictions.", "cls.seq_relationship."});
@@ -92,7 +94,7 @@ std::vector<std::size_t> compared_tensors(const Diff& diff, Which side) {
   return indices;
 }
 
-void judge_pairs(const Model& a, const Diff& diff, const Thresholds& thresholds, Judgement& result) {
+void judge_pairs(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds, Judgement& result) {
   const std::size_t count = diff.pairs.size();
   std::vector<std::vector<Finding>> of_pair(count);
   for (const Suspicion& suspicion : diff.suspicions) {
@@ -102,7 +104,7 @@ void judge_pairs(const Model& a, const Diff& diff, const Thresholds& thresholds,
   std::vector<double> sqnr_db(count, -std::numeric_limits<double>::infinity());
   for (std::size_t index = 0; index < count; ++index) {
     const Pair& pair = diff.pairs[index];
-    add_pair_findings(a, pair, thresholds, !of_pair[index].empty(), of_pair[index]);
+    add_pair_findings(a, b, pair, thresholds, !of_pair[index].empty(), of_pair[index]);
     const bool fails =
         !pair.measured || std::any_of(of_pair[index].begin(), of_pair[index].end(),
                                       [](const Finding& finding) { return finding.severity == Severity::Error; });
@@ -116,9 +118,12 @@ void judge_pairs(const Model& a, const Diff& diff, const Thresholds& thresholds,
   }
   result.worst_first.resize(count);
   std::iota(result.worst_first.begin(), result.worst_first.end(), 0);
-  std::stable_sort(result.worst_first.begin(), result.worst_first.end(), [&](std::size_t x, std::size_t y) {
-    return result.pair_fails[x] != result.pair_fails[y] ? bool{result.pair_fails[x]} : sqnr_db[x] < sqnr_db[y];
-  });
+  const auto rank = [&](std::size_t index) {
+    const auto role = diff.pairs[index].a.tensor->role;
+    return std::tuple(!result.pair_fails[index], role == Role::Scale || role == Role::Other, sqnr_db[index]);
+  };
+  std::stable_sort(result.worst_first.begin(), result.worst_first.end(),
+                   [&](std::size_t x, std::size_t y) { return rank(x) < rank(y); });
   for (const std::size_t index : result.worst_first) {
     std::move(of_pair[index].begin(), of_pair[index].end(), std::back_inserter(result.findings));
   }
@@ -138,6 +143,7 @@ bool have_nothing_in_common(const Diff& diff) {
 
 std::string summary_of(const Diff& diff, const Judgement& result) {
   const std::string pairs = counted(diff.pairs.size(), "pair");
+  if (result.is_identical && diff.pairs.empty()) return "Nothing to compare: neither model has a tensor of numbers.";
   if (result.is_identical) return fmt::format("Identical: {}.", pairs);
   std::string text =
       result.passed ? fmt::format("Passed: {}", pairs) : fmt::format("Failed: {} of {}", result.failed_pairs, pairs);
@@ -161,7 +167,7 @@ Judgement judge(const Model& a, const Model& b, const Diff& diff, const Threshol
     result.findings.push_back({"nothing-in-common", Severity::Error,
                                "The two models have nothing in common: no weight of one is like any of the other."});
   }
-  judge_pairs(a, diff, thresholds, result);
+  judge_pairs(a, b, diff, thresholds, result);
   if (!is_unrelated) add_unpaired(a, b, diff, thresholds.unpaired, result.findings);
   std::stable_sort(result.findings.begin(), result.findings.end(),
                    [](const Finding& x, const Finding& y) { return x.severity < y.severity; });

@@ -33,6 +33,9 @@ struct Judgement {
 
 Judgement judge(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds);
 
+// A float graph has zero points only because its operators ask for them, so they are not held against real ones.
+bool is_placeholder(const Pair& pair);
+
 // The least SQNR that the types of a measured pair explain.
 double explained_sqnr_db(const Measurement& measured);
 

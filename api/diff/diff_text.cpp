@@ -29,19 +29,42 @@ struct Page {
   }
 };
 
-Row pair_row(const diff::Pair& pair, std::size_t index, bool fails) {
+// The words that all the names of one side start with, such as "state_dict.". They go into the column's title.
+std::string_view common_prefix(std::span<const diff::Pair> pairs, diff::Which side) {
+  if (pairs.size() < 2) return "";
+  std::string_view prefix = diff::own_name(*pairs.front().operand(side).tensor);
+  for (const diff::Pair& pair : pairs) {
+    const std::string& name = diff::own_name(*pair.operand(side).tensor);
+    prefix = {prefix.begin(), std::mismatch(prefix.begin(), prefix.end(), name.begin(), name.end()).first};
+  }
+  return prefix.substr(0, prefix.find_last_of("./") + 1);
+}
+
+std::string title_of(diff::Which side, std::string_view prefix) {
+  return fmt::format(fmt::runtime(prefix.empty() ? "{}" : "{}: {}*"), letter(side), printable(prefix));
+}
+
+std::string short_label(const diff::Operand& operand, std::string_view prefix) {
+  return diff::own_name(*operand.tensor).substr(prefix.size()) + (operand.section ? "[" + operand.slice() + "]" : "");
+}
+
+Row pair_row(const diff::Pair& pair, std::size_t index, bool fails, std::string_view a_prefix,
+             std::string_view b_prefix) {
+  const std::string a_name = short_label(pair.a, a_prefix);
+  const std::string b_name = short_label(pair.b, b_prefix);
   const std::string& a_type = pair.a.tensor->dtype;
   const std::string& b_type = pair.b.tensor->dtype;
-  Row row = {fails                 ? "FAIL"
-             : pair.is_identical() ? "same"
-                                   : "ok",
+  Row row = {fails                  ? "FAIL"
+             : pair.is_identical()  ? "same"
+             : is_placeholder(pair) ? "skip"
+                                    : "ok",
              std::to_string(index),
-             pair.a.label(),
-             pair.a.label() == pair.b.label() ? "=" : pair.b.label(),
+             a_name,
+             a_name == b_name ? "=" : b_name,
              a_type == b_type ? a_type : a_type + " > " + b_type,
              std::string(matched_by_name(pair.matched_by)),
-             pair.transform()};
-  if (!pair.measured) {
+             is_placeholder(pair) ? "zero point, unused in float" : pair.transform()};
+  if (!pair.measured || is_placeholder(pair)) {
     row.resize(row.size() + 6, "-");
     return row;
   }
@@ -57,10 +80,12 @@ Row pair_row(const diff::Pair& pair, std::size_t index, bool fails) {
 
 std::string pairs_text(const DiffReport& report, const Page& page) {
   const diff::Judgement& judgement = report.judgement;
+  const std::string_view a_prefix = common_prefix(report.diff.pairs, diff::Which::A);
+  const std::string_view b_prefix = common_prefix(report.diff.pairs, diff::Which::B);
   return page.table({{"", Column::Text},
                      {"pair", Column::Number},
-                     {"A", Column::Name},
-                     {"B", Column::Name},
+                     {title_of(diff::Which::A, a_prefix), Column::Name},
+                     {title_of(diff::Which::B, b_prefix), Column::Name},
                      {"types", Column::Text, 2},
                      {"by", Column::Text, 5},
                      {"transform", Column::Name},
@@ -72,7 +97,7 @@ std::string pairs_text(const DiffReport& report, const Page& page) {
                      {"steps", Column::Number, 4}},
                     judgement.worst_first.size(), [&](std::size_t row) {
                       const std::size_t index = judgement.worst_first[row];
-                      return pair_row(report.diff.pairs[index], index, judgement.pair_fails[index]);
+                      return pair_row(report.diff.pairs[index], index, judgement.pair_fails[index], a_prefix, b_prefix);
                     });
 }
 

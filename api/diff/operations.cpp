@@ -1,3 +1,4 @@
+#include "api/diff/channel_errors.h"
 #include "api/diff/diff_report.h"
 #include "api/diff/recent_diffs.h"
 #include "api/inspect/channels_response.h"
@@ -42,8 +43,7 @@ Response compare_models(const Request& request) {
       request, verdict, [&] { return diff_json(report); }, [&] { return diff_text(report, request.width, limit); });
 }
 
-// One side of a pair as it was compared, or the difference of the two.
-Array requested_side(const Request& request, const diff::Diff& diff) {
+const diff::Aligned& requested_pair(const Request& request, const diff::Diff& diff) {
   const auto index = static_cast<std::size_t>(*request.parameters.integer("pair", 0, INT64_MAX));
   if (index >= diff.pairs.size())
     fail(Failure::NotFound, "there is no pair {}: this diff has {}", index, diff.pairs.size());
@@ -52,10 +52,18 @@ Array requested_side(const Request& request, const diff::Diff& diff) {
     fail(Failure::BadRequest, "pair {} has no values to compare: the diff's findings about {:.200} say why", index,
          pair.a.tensor->name);
   }
-  const ViewPtr& a = pair.aligned.a.values;
-  const ViewPtr& b = pair.aligned.b.values;
+  return pair.aligned;
+}
+
+Array difference_of(const diff::Aligned& pair) {
+  return {views::affine(pair.a.values, views::constant(1, pair.a.values->count), pair.b.values), pair.shape};
+}
+
+// One side of a pair as it was compared, or the difference of the two.
+Array requested_side(const Request& request, const diff::Diff& diff) {
+  const diff::Aligned& pair = requested_pair(request, diff);
   const std::string_view side = request.parameters.choice("side", {"difference", "a", "b"});
-  return {side == "a" ? a : side == "b" ? b : views::affine(a, views::constant(1, a->count), b), pair.aligned.shape};
+  return side == "difference" ? difference_of(pair) : Array{(side == "a" ? pair.a : pair.b).values, pair.shape};
 }
 
 Response pair_values(const Request& request) {
@@ -73,7 +81,8 @@ Response pair_heatmap(const Request& request) {
 
 Response pair_channels(const Request& request) {
   const auto diff = requested_diff(request);
-  return channels_response(request, requested_side(request, *diff));
+  const diff::Aligned& pair = requested_pair(request, *diff);
+  return channel_errors_response(request, {pair.a.values, pair.shape}, difference_of(pair));
 }
 
 }  // namespace
@@ -102,7 +111,7 @@ std::vector<Operation> diff_operations() {
        .path = "/v1/models/{id}/diff/{other}/pairs/{pair}/channels",
        .command = "diff-channels",
        .summary = "The error of one pair in each channel",
-       .parameters = with_pairing({kSide}, channels_parameters()),
+       .parameters = with_pairing({}, channels_parameters()),
        .run = pair_channels},
       {.methods = {"GET"},
        .path = "/v1/models/{id}/diff/{other}/pairs/{pair}/values",

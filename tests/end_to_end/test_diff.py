@@ -137,6 +137,50 @@ def test_a_scale_that_leaves_nothing_explains_nothing(diff):
     assert errors_of(report) == {("excess-error", "w")}
 
 
+@pytest.mark.parametrize(("largest", "errors"), [(1, {("coarse-scale", "w")}), (7, set())])
+def test_a_byte_may_hold_four_bits_but_not_two(diff, largest, errors):
+    w = normal(1, 64, 200)
+    step = np.abs(w).max(1) / largest
+    assert errors_of(diff({"w": w}, dequantizing(np.rint(w / step[:, None]).astype("i1"), step))) == errors
+
+
+def test_integers_without_a_scale_are_a_warning(diff):
+    report = diff({"w": normal(1, 64, 200)}, {"w": int8_per_row(normal(1, 64, 200))[0]})
+    assert [(finding["rule"], finding["severity"]) for finding in report["findings"]] == [("lost-scale", "warning")]
+
+
+def test_an_underflow_to_zero(diff):
+    a = {"w": normal(1, 30, 30, scale=1e-9), "bias": normal(2, 30, scale=1e-9)}
+    findings = diff(a, {name: values.astype("f2") for name, values in a.items()})["findings"]
+    found = [(finding["rule"], finding["tensor"], finding["severity"]) for finding in findings]
+    assert found == [("underflow", "w", "error"), ("underflow", "bias", "warning")]
+
+
+@pytest.mark.parametrize("noise", [0, 1e-3])
+@pytest.mark.parametrize(("where", "name"), [(np.s_[3], "row 3"), (np.s_[:, 5], "column 5")])
+def test_a_zeroed_channel_fails_every_threshold(diff, noise, where, name):
+    tuned = normal(1, 160, 64) + normal(2, 160, 64, scale=noise)
+    tuned[where] = 0
+    report = diff({"w": normal(1, 160, 64)}, {"w": tuned}, "--min-sqnr", "10")
+    assert errors_of(report) == {("channel-error", "w")} and f"{name} is all zero in B" in messages_of(report)
+
+
+def test_ignoring_everything_is_refused(diff):
+    paths = diff.paths({"w": normal(1, 4)}, {"w": normal(2, 4)})
+    assert b"no tensor to compare" in cli("diff", *paths, "--ignore", "*", status=2).stderr
+    assert diff({}, {})["summary"].startswith("Nothing to compare")
+
+
+def test_the_table_puts_weights_first_under_short_names(diff):
+    w = normal(1, 64, 200)
+    codes, step = int8_per_row(w)
+    a = {"net.w": w, "net.steps": np.int64(0), "net.t": normal(2, 9)}
+    b = dequantizing(codes, step)
+    rows = cli("diff", *diff.paths(a, a | {"net.w": w.astype("f2")})).stdout.decode().splitlines()[3:7]
+    assert "A: net.*" in rows[0] and [row.split()[2] for row in rows[1:]] == ["w", "t", "steps"]
+    assert b"dequantized" not in cli("diff", *diff.paths({"w": w}, b)).stdout
+
+
 def test_thresholds_replace_the_default(diff):
     a = {"near": normal(1, 30, 30), "far": normal(2, 30, 30), "same": normal(3, 30)}
     b = a | {"near": a["near"] + normal(4, 30, 30, scale=5e-5), "far": a["far"] + normal(5, 30, 30, scale=2e-3)}
@@ -154,8 +198,9 @@ def test_thresholds_replace_the_default(diff):
 def test_a_lost_weight_fails_and_other_absences_do_not(diff):
     kept = {"w": normal(1, 30, 30)}
     harmless = {"steps": np.int64(9), "rotary.inv_freq": normal(2, 8), "w.bias": np.zeros(30, "f4")}
+    harmless["gain"] = np.ones(30, "f4")
     assert diff(kept | harmless, kept)["findings"] == []
-    assert len(errors_of(diff(kept | harmless, kept, "--unpaired", "fail"))) == 3
+    assert len(errors_of(diff(kept | harmless, kept, "--unpaired", "fail"))) == 4
     more = kept | {"extra": normal(3, 30, 30)}
     assert (errors_of(report := diff(more, kept)), report["only_a"]) == ({("unpaired", "extra")}, ["extra"])
     assert diff(more, kept, "--unpaired", "allow")["passed"]
@@ -218,6 +263,9 @@ def test_a_closer_look_at_one_pair(server, stored):
     pair = f"{path}/pairs/{pairs_of(server.get(path).json)['w']['index']}"
     assert_array_equal(server.get(f"{pair}/values?format=npy").array, a - b)
     assert_array_equal(server.get(f"{pair}/values?format=npy&side=b&slice=2:4,::3").array, b[2:4, ::3])
-    assert_allclose(server.get(f"{pair}/channels?axis=1").json["rms"], np.sqrt(np.mean((a - b) ** 2, 0)), rtol=1e-5)
+    channels, squares = server.get(f"{pair}/channels?axis=-1").json, np.mean((a - b) ** 2, 0)
+    assert_allclose(channels["rmse"], np.sqrt(squares), rtol=1e-5)
+    assert_allclose(channels["max_error"], np.abs(a - b).max(0), rtol=1e-5)
+    assert_allclose(channels["sqnr_db"], 10 * np.log10(np.mean(a**2, 0) / squares), rtol=1e-5)
     assert server.get(f"{pair}/heatmap.png").body.startswith(b"\x89PNG")
     assert [server.get(f"{path}/pairs/{index}/values").status for index in (0, 2, "x")] == [400, 404, 400]

@@ -1,5 +1,7 @@
 """Faults planted in a converted copy fail the verdict, and are named."""
 
+import json
+
 import numpy as np
 import pytest
 from diff_models import (
@@ -18,6 +20,9 @@ from diff_models import (
     permuted,
     swapped,
 )
+from harness import safetensors
+from hub_files import zipped
+from protobuf_models import node, onnx
 
 QUERY, KEY, VALUE, OUTPUT = (f"model.layers.1.self_attn.{letter}_proj.weight" for letter in "qkvo")
 EMBEDDING = "model.embed_tokens.weight"
@@ -88,6 +93,30 @@ def test_swaps_under_names_that_no_map_knows(diff):
     assert errors_of(diff(a, b)) == {("swapped", "layer2"), ("swapped", "layer6")}
 
 
+@pytest.mark.parametrize(
+    ("order", "wrong"), [((0, 1, 2), ""), ((1, 3, 5), ""), ((0, 2, 1), "12"), ((2, 1, 0), "02"), ((4, 3, 5), "01")]
+)
+def test_layers_out_of_order_under_a_new_prefix(diff, order, wrong):
+    a = {f"layers.{n}.w": normal(n, 16, 48) for n in range(3)}
+    b = {f"h.{place}.w": values for place, values in zip(order, a.values(), strict=True)}
+    assert errors_of(diff(a, b)) == {("swapped", f"layers.{n}.w") for n in wrong}
+
+
+def test_weights_wired_to_each_others_operator(diff):
+    def wired(first, second):
+        nodes = [node("MatMul", ["x", first], ["p"], "/k/MatMul"), node("MatMul", ["x", second], ["q"], "/v/MatMul")]
+        return onnx(nodes, {"k": normal(1, 16, 48), "v": normal(2, 16, 48)})
+
+    assert errors_of(diff(wired("k", "v"), wired("v", "k"))) == {("swapped", "k"), ("swapped", "v")}
+
+
+@pytest.mark.parametrize(("heads", "key_heads", "wrong"), [(4, 2, 0), (8, 2, 3), (4, 4, 3), (8, 4, 6)])
+def test_a_head_count_that_contradicts_the_configuration(diff, converted, heads, key_heads, wrong):
+    config = json.dumps({"num_attention_heads": heads, "num_key_value_heads": key_heads}).encode()
+    hub = zipped({"config.json": config, "model.safetensors": safetensors(llama())})
+    assert [rule for rule, _ in errors_of(diff(hub, as_gguf(converted)))] == ["head-permutation"] * wrong
+
+
 def test_a_forgotten_permutation(against_llama, converted):
     report = against_llama(converted | {"blk.1.attn_q.weight": llama()[QUERY]})
     assert errors_of(report) == {("head-permutation", QUERY)} and "forgotten" in messages_of(report)
@@ -126,6 +155,24 @@ def test_a_square_matrix_left_out_when_all_others_are_transposed(diff):
     b = {name: values.T for name, values in a.items()}
     assert diff(a, b)["identical"]
     assert errors_of(diff(a, b | {"mid": a["mid"]})) == {("transposed", "mid")}
+
+
+def test_the_squares_of_every_layer_left_out(diff):
+    a = {name: values for name, values in llama().items() if name != EMBEDDING}
+    b = {name: values if len(values) == values.shape[-1] else values.T for name, values in a.items()}
+    assert errors_of(diff(a, b)) == {("transposed", name) for name in a if "q_proj" in name or "o_proj" in name}
+
+
+@pytest.mark.parametrize(("shape", "passes"), [((4, 5, 30), True), ((600, 1), True), ((10, 60), False)])
+def test_a_reshape_must_merge_or_split_axes(diff, shape, passes):
+    report = diff({"w": normal(1, 20, 30)}, {"w": normal(1, 20, 30).reshape(shape)})
+    assert errors_of(report) == (set() if passes else {("shape", "w")})
+
+
+@pytest.mark.parametrize("factor", [0.92, 1.15])
+def test_a_factor_that_coarse_steps_would_hide(diff, converted, factor):
+    converted["token_embd.weight"] *= factor
+    assert errors_of(diff(llama(), as_gguf(converted, "q4_0"))) == {("scaled", EMBEDDING)}
 
 
 def test_a_reshape_in_place_of_a_transpose(diff):

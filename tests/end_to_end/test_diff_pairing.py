@@ -220,3 +220,16 @@ def test_a_wrong_fold_fails(diff, name, tensor):
     assert {tensor for _, tensor in errors_of(diff(with_batch_norms(), folded(with_batch_norms(), spoil=spoil)))} == {
         tensor
     }
+
+
+@pytest.mark.parametrize("epsilon", [1e-5, 1e-3])
+@pytest.mark.parametrize("is_quantized", [False, True])
+def test_a_folded_bias_is_found_by_content_and_tells_the_epsilon(diff, epsilon, is_quantized):
+    source, weights = with_batch_norms(), {}
+    folded(source, epsilon, weights.update)
+    b = {f"const_{name}": values for name, values in weights.items()}
+    for name in ("00", "10") if is_quantized else ():
+        codes, step = int8_per_row(b.pop(f"const_{name}").reshape(16, -1))
+        b |= {f"conv{name[0]}.weight": codes, f"conv{name[0]}.weight_scale": step[:, None]}
+    found = partners(diff(source, b))
+    assert (found["bn0.bias"], found["conv1.bias"]) == ("const_01", "const_11")
