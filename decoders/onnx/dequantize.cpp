@@ -2,9 +2,13 @@
 
 #include "decoders/error.h"
 #include "decoders/reading/integers.h"
+#include "kernels/quantize.h"
 
 namespace weighbridge::onnx {
 namespace {
+
+constexpr float kFp4Levels[] = {0, 1.0F / 192,  2.0F / 3,  1,  1.0F / 3,  0.5F,  1.0F / 6,  0.25F,
+                                0, -1.0F / 192, -2.0F / 3, -1, -1.0F / 3, -0.5F, -1.0F / 6, -0.25F};
 
 // The first `columns` of each row of `bits`-bit codes in a uint8 tensor, whose rows hold `padded` codes.
 ViewPtr unpacked(const Tensor& tensor, std::uint64_t bits, std::uint64_t rows, std::uint64_t columns,
@@ -105,6 +109,40 @@ RealValues packed_rows(const Quantized& input, const PackedRows& layout) {
           {rows, columns},
           views::affine(std::move(codes), spread(input.scale.values), std::move(zero)),
           {{"kind", "affine"}, {"block_size", block_size}}};
+}
+
+RealValues recurrent(const Quantized& input) {
+  const Tensor& codes = input.codes;
+  if (codes.shape.size() != 3) fail(Failure::Damaged, "it has the shape {}, not three axes", to_text(codes.shape));
+  const bool is_per_output = input.scale.shape.size() == 2;
+  const Shape blocks = {1, codes.shape[1], is_per_output ? 1 : codes.shape[2]};
+  const auto spread = [&](const Tensor& grid) { return views::per_block(grid.values, codes.shape, blocks, grid.name); };
+  ViewPtr values = views::affine(codes.values, spread(input.scale), input.zero ? spread(*input.zero) : nullptr);
+  return {codes.dtype,
+          {codes.shape[0], codes.shape[2], codes.shape[1]},
+          views::transposed(std::move(values), codes.shape, {0, 2, 1}),
+          {{"kind", "affine"}, {"axis", is_per_output ? 1 : 0}}};
+}
+
+RealValues code_book(const Quantized& input, const CodeBookRows& layout) {
+  const std::string& name = input.codes.name;
+  const View::Packed* stored = input.codes.values->as<View::Packed>();
+  if (layout.book != 0 && layout.book != 1) fail(Failure::Damaged, "its quant_type is {}, not 0 or 1", layout.book);
+  if (!stored || input.codes.dtype != "uint8" || layout.rows <= 0 || layout.columns <= 0 || layout.block_size <= 0) {
+    fail(Failure::Damaged, "it has {} by {} values in blocks of {}, stored as {}", layout.rows, layout.columns,
+         layout.block_size, input.codes.dtype);
+  }
+  const Shape shape = {static_cast<std::uint64_t>(layout.rows), static_cast<std::uint64_t>(layout.columns)};
+  const auto block_size = static_cast<std::uint64_t>(layout.block_size);
+  const std::uint64_t count = element_count(shape, name);
+  const Bytes book(layout.book == 0 ? kFp4Levels : std::data(kNf4Levels), sizeof(kFp4Levels));
+  ViewPtr codes = views::packed(element_type("uint4_high_first"), stored->bytes, count, name);
+  ViewPtr values = views::affine(views::lookup(std::move(codes), book, name),
+                                 views::per_block(input.scale.values, {count}, {block_size}, name));
+  return {"uint4",
+          {shape[1], shape[0]},
+          views::transposed(std::move(values), shape, {1, 0}),
+          {{"kind", "codebook"}, {"type", layout.book == 0 ? "fp4" : "nf4"}, {"block_size", block_size}}};
 }
 
 }  // namespace weighbridge::onnx

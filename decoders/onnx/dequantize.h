@@ -37,4 +37,18 @@ struct PackedRows {
 // MatMulNBits's rule: rows of codes packed into bytes and padded to whole blocks. Gives [rows, columns].
 RealValues packed_rows(const Quantized& input, const PackedRows& layout);
 
+// DynamicQuantizeLSTM's rule. Its codes are [directions, inputs, outputs]; gives LSTM's [directions, outputs, inputs].
+RealValues recurrent(const Quantized& input);
+
+struct CodeBookRows {
+  std::int64_t book;  // 0 is FP4 and 1 is NF4.
+  std::int64_t block_size;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+// MatMulBnb4's rule: 4-bit codes, the high half of a byte first, in blocks that run on across rows.
+// Gives [columns, rows], as MatMul had it.
+RealValues code_book(const Quantized& input, const CodeBookRows& layout);
+
 }  // namespace weighbridge::onnx

@@ -18,7 +18,9 @@ enum class Rule : std::uint8_t {
   FirstAxis,    // A scale for each output channel of a convolution.
   LastAxis,     // A scale for each column of a matrix.
   Gemm,         // The same, unless transB is set.
-  Bias,         // QLinearConv's, whose scale is the product of the weight's and the input's.
+  Bias,         // Its scale is the product of the weight's, the input's and QGemm's alpha.
+  Recurrent,    // A scale for each direction, or for each of its gates' outputs.
+  CodeBook,     // MatMulBnb4.
   MatMulNBits,  //
   Gather,       // GatherBlockQuantized.
 };
@@ -48,6 +50,15 @@ constexpr Reading kReadings[] = {
     {"MatMulIntegerToFloat", 1, 3, 5, Rule::LastAxis},
     {"QAttention", 1, 4, 7, Rule::LastAxis},
     {"QGemm", 3, 4, 5, Rule::Gemm},
+    {"QGemm", 6, 4, kNone, Rule::Bias},
+    {"DynamicQuantizeLSTM", 1, 8, 9, Rule::Recurrent},
+    {"DynamicQuantizeLSTM", 2, 10, 11, Rule::Recurrent},
+    {"MatMulBnb4", 1, 2, kNone, Rule::CodeBook},
+    {"QEmbedLayerNormalization", 2, 8, 13, Rule::LastAxis},
+    {"QEmbedLayerNormalization", 3, 9, 14, Rule::LastAxis},
+    {"QEmbedLayerNormalization", 4, 10, 15, Rule::LastAxis},
+    {"QEmbedLayerNormalization", 5, 11, 16, Rule::LastAxis},
+    {"QEmbedLayerNormalization", 6, 12, 17, Rule::LastAxis},
     {"QLinearAdd", 0, 1, 2, Rule::LastAxis},
     {"QLinearAdd", 3, 4, 5, Rule::LastAxis},
     {"QLinearMul", 0, 1, 2, Rule::LastAxis},
@@ -60,7 +71,8 @@ constexpr std::array<std::string_view, 8> kMoves = {"Flatten", "Gather",  "Ident
 constexpr int kMaxHops = 8;
 
 // What ONNX Runtime's quantizers append to a weight's name.
-constexpr std::array<std::string_view, 7> kSuffixes = {"_quantized", "_DQ_Q4", "_DQ_Q8", "_Q2", "_Q4", "_Q8", "_quant"};
+constexpr std::array<std::string_view, 8> kSuffixes = {"_quantized", "_Bnb4", "_DQ_Q4", "_DQ_Q8",
+                                                       "_Q2",        "_Q4",   "_Q8",    "_quant"};
 
 Index value_at(const std::vector<Port>& ports, std::size_t port) {
   return port < ports.size() && !ports[port].values.empty() ? Index(ports[port].values[0]) : std::nullopt;
@@ -175,12 +187,19 @@ RealValues real_values(const Node& node, Rule rule, const Quantized& input, cons
     case Rule::Gemm: return linear(input, attribute(node, "transB", 0) != 0 ? 0 : -1, 0);
     case Rule::MatMulNBits: return matmul_nbits(node, input, extra);
     case Rule::Gather: return block_quantized_table(node, input);
+    case Rule::Recurrent: return recurrent(input);
+    case Rule::CodeBook:
+      return code_book(input, {attribute(node, "quant_type", -1), attribute(node, "block_size", 0),
+                               attribute(node, "N", 0), attribute(node, "K", 0)});
     case Rule::Bias: break;
   }
   Tensor product = input.scale;
   product.values =
       views::affine(product.values, views::per_block(extra->values, product.shape, product.shape, extra->name));
-  return linear({input.codes, product, nullptr}, 0, 0);
+  if (const double alpha = member(node.attributes, "alpha").number().value_or(1); alpha != 1) {
+    product.values = views::affine(product.values, views::constant(alpha, product.count));
+  }
+  return linear({input.codes, product, nullptr}, -1, 0);
 }
 
 class Deriver {

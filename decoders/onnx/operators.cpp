@@ -263,6 +263,7 @@ constexpr Operator kMicrosoft[] = {
      "query key value past_key past_value seqlens_k total_sequence_length cos_cache sin_cache position_ids "
      "attention_bias head_sink k_scale v_scale q_norm_weight k_norm_weight query_seqlens",
      "output present_key present_value output_qk"},
+    {"MatMulBnb4", Layer, "A B absmax", "Y"},
     {"MatMulIntegerToFloat", Layer, "A B a_scale b_scale a_zero_point b_zero_point bias", "Y"},
     {"MatMulNBits", Layer, "A B scales zero_points g_idx bias", "Y"},
     {"MultiHeadAttention", Layer,
@@ -270,6 +271,12 @@ constexpr Operator kMicrosoft[] = {
      "output present_key present_value qk"},
     {"QAttention", Layer,
      "input weight bias input_scale weight_scale mask_index input_zero_point weight_zero_point past", "output present"},
+    {"QEmbedLayerNormalization", Layer,
+     "input_ids segment_ids word_embedding_quant position_embedding_quant segment_embedding gamma_quant beta_quant "
+     "mask word_embedding_scale position_embedding_scale segment_embedding_scale gamma_scale beta_scale "
+     "word_embedding_zero_point position_embedding_zero_point segment_embedding_zero_point gamma_zero_point "
+     "beta_zero_point",
+     "layernorm_out mask_index_out"},
     {"QGemm", Layer, "A a_scale a_zero_point B b_scale b_zero_point C y_scale y_zero_point", "Y"},
     {"QLinearAdd", None, "A A_scale A_zero_point B B_scale B_zero_point C_scale C_zero_point", "C"},
     {"QLinearMul", None, "A A_scale A_zero_point B B_scale B_zero_point C_scale C_zero_point", "C"},

@@ -209,3 +209,40 @@ def test_an_embedding_is_dequantized_after_its_gather(server):
     nodes = [node("Gather", ["q", "x"], ["rows"]), node("DequantizeLinear", ["rows", "s"], ["y"])]
     assert_array_equal(only_derived(server, nodes, {"q": CODES, "s": scales()}), CODES * scales())
     assert not Uploaded(server, onnx(nodes, {"q": CODES, "s": scales(6)})).derived
+
+
+def test_the_bias_of_qgemm(server):
+    weights = {"a": scales(), "b": scales(3), "c": np.int32([-40000, 7, 50000])}
+    gemm = node("QGemm", ["x", "a", "", "x", "b", "", "c"], ["y"], domain="com.microsoft", alpha=0.5)
+    assert_allclose(only_derived(server, [gemm], weights), weights["c"] * weights["a"] * weights["b"] / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("grid", [(2,), (2, 8)])
+@pytest.mark.parametrize("inputs", [["w", "x", *[""] * 5, "s", "z"], ["x", "w", *[""] * 7, "s", "z"]])
+def test_a_quantized_lstm_has_the_layout_of_a_float_one(server, grid, inputs):
+    codes = np.arange(-24, 24, dtype="i1").reshape(2, 3, 8)
+    weights = {"w": codes, "s": scales(*grid), "z": np.arange(np.prod(grid), dtype="i1").reshape(grid)}
+    lstm = node("DynamicQuantizeLSTM", ["x", *inputs], ["y"], domain="com.microsoft")
+    real = (codes - weights["z"].reshape(2, 1, -1)) * weights["s"].reshape(2, 1, -1)
+    assert_allclose(only_derived(server, [lstm], weights), real.transpose(0, 2, 1), rtol=1e-6)
+
+
+# What ONNX Runtime computes for the codes 1, 2, 12 and 15.
+@pytest.mark.parametrize(
+    ("book", "levels"),
+    [(0, [0.0052083335, 0.6666667, -0.33333334, -0.25]), (1, [-0.6961928, -0.52507305, 0.44070983, 1])],
+)
+def test_matmul_bnb4(server, book, levels):
+    weights = {"q": np.uint8([0x12, 0xCF] * 12), "absmax": scales(3)}
+    matmul = node(
+        "MatMulBnb4", ["x", "q", "absmax"], ["y"], domain="com.microsoft", K=24, N=2, block_size=16, quant_type=book
+    )
+    real = np.tile(levels, 12) * weights["absmax"].repeat(16)
+    assert_allclose(only_derived(server, [matmul], weights), real.reshape(2, 24).T, rtol=1e-6)
+
+
+def test_a_quantized_embedding_layer(server):
+    weights = {"w": np.arange(6, dtype="u1").reshape(2, 3), "s": scales(), "z": np.array(2, "u1")}
+    inputs = ["x", "", "w", *[""] * 5, "s", *[""] * 4, "z"]
+    embed = node("QEmbedLayerNormalization", inputs, ["y"], domain="com.microsoft")
+    assert_allclose(only_derived(server, [embed], weights), (weights["w"] - 2.0) * weights["s"], rtol=1e-6)
