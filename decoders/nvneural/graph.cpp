@@ -51,7 +51,7 @@ class Builder {
       if (node_of_[item] != kAbsent) connect(item, main);
     }
     attach_weights();
-    warn_of_absent_weights();
+    name_absent_weights();
     sort_nodes(main);
     return std::move(graph_);
   }
@@ -146,8 +146,9 @@ class Builder {
     }
   }
 
-  void warn_of_absent_weights() {
-    constexpr std::size_t kMaxWarnings = 100;
+  // A network alone is a valid model. One with only some of its weights is incomplete.
+  void name_absent_weights() {
+    constexpr std::size_t kMostNamed = 100;
     const auto is_stored = [&](const std::string& name) {
       const auto found =
           std::lower_bound(model_.tensors.begin(), model_.tensors.end(), name,
@@ -157,8 +158,8 @@ class Builder {
     std::size_t absent = 0;
     const auto expect = [&](const Item& item, std::string_view weight) {
       const std::string stem = fmt::format("{}_{}", item.name, weight);
-      if (is_stored(stem) || ++absent > kMaxWarnings) return;
-      model_.warnings.push_back(
+      if (is_stored(stem) || ++absent > kMostNamed || model_.tensors.empty()) return;
+      model_.missing.push_back(
           fmt::format("layer '{}' has no {}: {}.npy is not among the files", item.name, weight, stem));
     };
     for (const Item& item : items_) {
@@ -166,8 +167,11 @@ class Builder {
       expect(item, "kernel");
       if (parameter_of(item, "apply_bias") == "true") expect(item, "bias");
     }
-    if (absent > kMaxWarnings)
-      model_.warnings.push_back(fmt::format("{} more weights are absent", absent - kMaxWarnings));
+    if (absent > 0 && model_.tensors.empty()) {
+      model_.warnings.emplace_back("the weights are in .npy files of their own; give the folder that holds them too");
+    } else if (absent > kMostNamed) {
+      model_.missing.push_back(fmt::format("{} more weights are absent", absent - kMostNamed));
+    }
   }
 
   static std::string_view parameter_of(const Item& item, const std::string& name) {

@@ -82,7 +82,9 @@ def test_weights_belong_to_the_longest_layer_name(server):
     assert shapes == [("c_1_bias", [2])] + [(name, [1, 1, 2, 3]) for name in ("c_1_kernel", "c_kernel", "stray")]
     assert [port["name"] for port in model.nodes()["c_1"]["inputs"]] == ["input", "bias", "kernel"]
     assert [entry["parameters"] for entry in model.nodes().values()] == [0, 6, 8]
-    assert model.graph()["warnings"] == ["layer 'c' has no bias: c_bias.npy is not among the files"]
+    assert model.report["missing"] == ["layer 'c' has no bias: c_bias.npy is not among the files"]
+    alone = Uploaded(server, {"net.xml": layers}).report
+    assert alone["complete"] and ["give the folder" in warning for warning in alone["warnings"]] == [True]
     assert "float32" in detail(send(server, {"net.xml": layers, "c_bias.bin": bytes(5)}))
     assert "same weight" in detail(send(server, {"net.xml": layers, "a/w.npy": KERNEL, "b/w.npy": KERNEL}))
 
