@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "decoders/model.h"
+#include "decoders/roles.h"
 
 namespace weighbridge {
 namespace {
@@ -70,43 +71,6 @@ void find_aliases(std::vector<Tensor>& tensors) {
   }
 }
 
-bool has_part(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return name.find(part) != name.npos; });
-}
-
-bool has_ending(std::string_view name, std::initializer_list<std::string_view> endings) {
-  return std::any_of(endings.begin(), endings.end(), [&](std::string_view ending) { return name.ends_with(ending); });
-}
-
-// Checkpoints keep optimizer state, masks and tables of positions beside the weights.
-bool is_named_as_state(const Tensor& tensor) {
-  const std::string_view name = tensor.name;
-  const bool is_causal_mask = tensor.shape.size() == 4 && has_ending(name, {"attn.bias", "attention.bias"});
-  return is_causal_mask || name.starts_with("optimizer") || has_part(name, {".optimizer"}) ||
-         has_ending(name, {".exp_avg", ".exp_avg_sq", ".momentum_buffer", "masked_bias", "causal_mask", "attn_mask",
-                           "attention_mask", ".inv_freq", "rope_freqs.weight"});
-}
-
-bool feeds_a_layer(const Tensor& tensor, const Model& model) {
-  return std::any_of(tensor.used_by.begin(), tensor.used_by.end(), [&](const Use& use) {
-    const Node& node = model.graphs[use.graph].nodes[use.node];
-    const std::string_view port = node.inputs[use.port].name;
-    return node.category == Category::Layer &&
-           !has_part(port, {"shape", "size", "zp", "zero", "indices", "lens", "lookup"});
-  });
-}
-
-Role likely_role(const Tensor& tensor, const Model& model) {
-  if (!tensor.values && tensor.unavailable.empty()) return Role::Other;
-  if (is_named_as_state(tensor)) return Role::Other;
-  const bool is_integer = tensor.dtype == "bool" || tensor.dtype.starts_with("int") || tensor.dtype.starts_with("uint");
-  if (!is_integer || !tensor.quantization.is_null()) return Role::Weight;
-  if (!tensor.used_by.empty()) return feeds_a_layer(tensor, model) ? Role::Weight : Role::Other;
-  // With no operator to go by: counters and indices are wide, and so narrow integers are taken as weights.
-  const bool is_narrow = tensor.dtype != "bool" && !has_ending(tensor.dtype, {"32", "48", "64"});
-  return is_narrow && tensor.count > 1 && !has_part(tensor.name, {"mask"}) ? Role::Weight : Role::Other;
-}
-
 }  // namespace
 
 void finish_model(Model& model) {
@@ -118,8 +82,8 @@ void finish_model(Model& model) {
   find_aliases(model.tensors);
   for (Tensor& tensor : model.tensors) {
     if (!tensor.derived_from.empty()) tensor.used_by = model.tensors[tensor.derived_from.front()].used_by;
-    if (!tensor.role) tensor.role = tensor.alias_of ? Role::Alias : likely_role(tensor, model);
   }
+  infer_roles(model);
 }
 
 }  // namespace weighbridge
