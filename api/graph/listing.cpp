@@ -71,13 +71,14 @@ std::string graph_text(const Graph& graph, std::size_t index, const std::vector<
   std::string problems;
   for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
+    for (const std::string& problem : node.problems) {
+      problems += printable(fmt::format("problem in {:.200}: {}", node.name, problem)) + '\n';
+    }
+    if (node.category == Category::Constant) continue;  // They would bury the operators.
     const bool has_output = !node.outputs.empty() && !node.outputs[0].values.empty();
     table.add_row({node.name, operator_text(node), inputs_text(graph, node),
                    has_output ? type_text(graph.values[node.outputs[0].values[0]]) : "",
                    count_or_blank(weights[i].parameters)});
-    for (const std::string& problem : node.problems) {
-      problems += printable(fmt::format("problem in {:.200}: {}", node.name, problem)) + '\n';
-    }
   }
   return fmt::format("\ngraph {}{}{}\n", index, graph.name.empty() ? "" : ": ", printable(graph.name)) +
          value_lines("input ", graph, graph.inputs) + value_lines("output", graph, graph.outputs) + '\n' +

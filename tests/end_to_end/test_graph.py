@@ -113,3 +113,10 @@ def test_a_long_chain_and_a_wide_node_fit_a_small_stack(tmp_path):
     assert (answer["ops"], answer["ops_after"]) == ({"Relu": count, "Sum": 1}, {"pair": count // 2, "wide": 1})
     first = answer["graphs"][0]["nodes"][0]
     assert (members(first), reads(first)) == (["000001", "000002"], ["000000"])
+
+
+def test_constant_nodes_are_counted_and_not_listed(tmp_path):
+    nodes = [node("Constant", [], ["c"], "bound", value_float=1.0), node("Clip", ["x", "c"], ["y"], "clip")]
+    (path := tmp_path / "m.onnx").write_bytes(onnx(nodes))
+    words = cli("graph", path).stdout.decode().split()
+    assert words.count("Constant") == 1 and "clip" in words and "bound" not in words
