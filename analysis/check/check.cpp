@@ -1,15 +1,18 @@
 #include "analysis/check/check.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include <fmt/format.h>
 
 #include "analysis/check/purpose.h"
 #include "analysis/check/tensor_rules.h"
+#include "analysis/graph/wiring.h"
 #include "analysis/names.h"
 #include "analysis/statistics.h"
 #include "analysis/task_graph.h"
+#include "decoders/error.h"
 
 namespace weighbridge {
 namespace {
@@ -28,9 +31,27 @@ void check_completeness(const Model& model, Findings& findings) {
   }
 }
 
+// A pass must not be taken to cover what was never seen.
+void check_coverage(const Model& model, Findings& findings) {
+  for (const std::string& warning : model.warnings) findings.push_back({"reading", Severity::Note, warning});
+  const auto is_weight = [](const Tensor& tensor) { return tensor.role == Role::Weight; };
+  if (std::any_of(model.tensors.begin(), model.tensors.end(), is_weight)) return;
+  findings.push_back({"unchecked", model.tensors.empty() ? Severity::Warning : Severity::Note,
+                      "no tensor of this model is a weight, so the verdict says nothing about what it has learned"});
+}
+
+std::string graph_fault(const Model& model) {
+  try {
+    refuse_cycles(model.graphs);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return model.graph_error;
+}
+
 void check_graphs(const Model& model, Findings& findings) {
-  if (!model.graph_error.empty())
-    findings.push_back({"graph", Severity::Warning, "the graph cannot be read: " + model.graph_error});
+  if (const std::string fault = graph_fault(model); !fault.empty())
+    findings.push_back({"graph", Severity::Warning, "the graph cannot be read: " + fault});
   std::size_t problems = 0;
   for (const Graph& graph : model.graphs) {
     for (const Node& node : graph.nodes) {
@@ -123,17 +144,32 @@ void check_patterns(const Model& model, const Policy& policy, Findings& findings
   }
 }
 
+// For each tensor, the one whose shape and name tell its purpose: for packed codes, the weight that they give.
+std::vector<std::size_t> meanings_of(const Model& model) {
+  std::vector<std::size_t> meanings(model.tensors.size());
+  std::iota(meanings.begin(), meanings.end(), 0);
+  for (std::size_t index = 0; index < model.tensors.size(); ++index) {
+    const Tensor& tensor = model.tensors[index];
+    if (tensor.values && !tensor.derived_from.empty()) meanings[tensor.derived_from.front()] = index;
+  }
+  return meanings;
+}
+
 }  // namespace
 
 CheckResult check_model(Job& job, const Model& model, std::span<const Moments> statistics, std::uint64_t file_bytes,
                         const Policy& policy) {
   std::vector<Findings> by_tensor(model.tensors.size());
+  const std::vector<std::size_t> meanings = meanings_of(model);
   run_in_parallel(job, model.tensors.size(), [&](std::size_t index) {
-    if (model.tensors[index].values) by_tensor[index] = check_tensor(job, model, index, statistics[index], policy);
+    if (!model.tensors[index].values) return;
+    by_tensor[index] =
+        check_tensor(job, model, index, purpose_of(model, model.tensors[meanings[index]]), statistics, policy);
   });
   Findings findings;
   check_patterns(model, policy, findings);
   check_completeness(model, findings);
+  check_coverage(model, findings);
   check_limits(model, file_bytes, policy, findings);
   for (Findings& found : by_tensor) std::move(found.begin(), found.end(), std::back_inserter(findings));
   check_adapter(model, statistics, findings);

@@ -12,11 +12,25 @@ namespace {
 
 // "incomplete" and "policy" are not here: no policy can make them pass.
 const std::vector<std::string_view>& adjustable_rules() {
-  static const std::vector<std::string_view> rules = {
-      "nan",           "infinity",          "nonfinite-scale", "negative-variance", "constant-weight",
-      "empty-weight",  "idle-adapter",      "outlier",         "saturated-bias",    "zero-run",
-      "dead-channels", "identical-tensors", "graph",           "float16-overflow",  "dtype",
-      "size"};
+  static const std::vector<std::string_view> rules = {"nan",
+                                                      "infinity",
+                                                      "nonfinite-scale",
+                                                      "negative-variance",
+                                                      "constant-weight",
+                                                      "empty-weight",
+                                                      "idle-adapter",
+                                                      "outlier",
+                                                      "saturated-bias",
+                                                      "zero-run",
+                                                      "dead-channels",
+                                                      "identical-tensors",
+                                                      "graph",
+                                                      "float16-overflow",
+                                                      "dtype",
+                                                      "size",
+                                                      "zero-gain",
+                                                      "unchecked",
+                                                      "reading"};
   return rules;
 }
 

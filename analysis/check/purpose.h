@@ -19,6 +19,8 @@ enum class Purpose : std::uint8_t {
 Purpose purpose_of(const Model& model, const Tensor& tensor);
 
 bool is_named_as_weight(const Tensor& tensor);
+bool is_named_as_gain(const Tensor& tensor);
+bool is_named_as_scale(const Tensor& tensor);
 bool is_adapter_output(const Tensor& tensor);
 
 // The axis whose indices are the layer's outputs, or an embedding's rows.

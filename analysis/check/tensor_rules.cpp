@@ -6,7 +6,6 @@
 
 #include "analysis/channels.h"
 #include "analysis/check/locate.h"
-#include "analysis/check/purpose.h"
 #include "analysis/statistics.h"
 
 namespace weighbridge {
@@ -24,8 +23,16 @@ std::string values_text(std::uint64_t count) { return count == 1 ? "1 value is" 
 
 class TensorRules {
  public:
-  TensorRules(Job& job, const Model& model, std::size_t index, const Moments& moments, const Policy& policy)
-      : job_(job), model_(model), index_(index), tensor_(model.tensors[index]), moments_(moments), policy_(policy) {}
+  TensorRules(Job& job, const Model& model, std::size_t index, Purpose purpose, std::span<const Moments> statistics,
+              const Policy& policy)
+      : job_(job),
+        model_(model),
+        index_(index),
+        tensor_(model.tensors[index]),
+        statistics_(statistics),
+        moments_(statistics[index]),
+        policy_(policy),
+        purpose_(purpose) {}
 
   std::vector<Finding> run() && {
     if (moments_.nan + moments_.inf > 0) check_non_finite();
@@ -36,28 +43,48 @@ class TensorRules {
     if (moments_.finite == 0) return std::move(findings_);
     if (policy_.fits_float16) check_float16_range();
     if (purpose_ == Purpose::Variance && moments_.min < 0) check_variance();
-    if (tensor_.role != Role::Weight) {
-      // Packed codes and their scales are judged by the weights that they give, but damage shows best where it lies.
-      if (tensor_.role == Role::Codes && is_layer_weight() && !is_constant()) check_zero_runs();
-      return std::move(findings_);
-    }
-    if (tensor_.dtype == "int32" && (purpose_ == Purpose::Bias || !tensor_.quantization.is_null())) check_saturation();
-    check_outliers();
-    if (!is_layer_weight() || static_cast<double>(tensor_.count) < policy_.thresholds.weight_values)
-      return std::move(findings_);
-    if (is_constant() && moments_.finite < tensor_.count) return std::move(findings_);  // A mask, or reported above.
-    if (is_constant()) {
-      add("constant-weight", Severity::Warning,
-          fmt::format("all {} values are {:g}, so the layer has learned nothing or its data was lost", moments_.finite,
-                      moments_.mean()));
-    } else {
-      check_zero_runs();
-      if (!policy_.is_off("dead-channels")) check_channels();
-    }
+    if (tensor_.role == Role::Codes) check_codes();
+    if (tensor_.role == Role::Weight) check_weight();
     return std::move(findings_);
   }
 
  private:
+  // Codes are judged by the weights that they give, but damage shows best where it lies, and rounding may hide it.
+  void check_codes() {
+    const View::Packed* stored = views::storage_of(*tensor_.values);
+    if (stored != nullptr && stored->type->bits_per_value() >= 16) check_outliers();
+    if (is_layer_weight() && !is_constant()) check_zero_runs();
+  }
+
+  void check_weight() {
+    if (tensor_.dtype == "int32" && (purpose_ == Purpose::Bias || !tensor_.quantization.is_null())) check_saturation();
+    check_outliers();
+    if (moments_.zeros == tensor_.count && is_named_as_gain(tensor_)) {
+      add("zero-gain", Severity::Note, "this gain is all zero, which silences its layer unless the model adds 1 to it");
+    }
+    if (!is_layer_weight() || static_cast<double>(tensor_.count) < policy_.thresholds.weight_values) return;
+    if (is_constant() && moments_.finite < tensor_.count) return;  // A mask, or reported as not finite.
+    if (const std::string sameness = what_is_constant(); !sameness.empty()) {
+      add("constant-weight", Severity::Warning, sameness + ", so the layer has learned nothing or its data was lost");
+      return;
+    }
+    check_zero_runs();
+    if (!policy_.is_off("dead-channels")) check_channels();
+  }
+
+  // Equal codes give values that differ by their scales, and zeroed exponents give tiny ones. Empty if all is well.
+  std::string what_is_constant() const {
+    if (is_constant()) return fmt::format("all {} values are {:g}", moments_.finite, moments_.mean());
+    for (const std::size_t index : tensor_.derived_from) {
+      const Tensor& source = model_.tensors[index];
+      if (statistics_[index].min != statistics_[index].max) continue;
+      if (index == tensor_.derived_from.front()) return fmt::format("all its codes in {} are equal", source.name);
+      if (statistics_[index].max == 0 && is_named_as_scale(source))
+        return fmt::format("all its scales in {} are zero", source.name);
+    }
+    return {};
+  }
+
   bool is_layer_weight() const { return purpose_ == Purpose::Matrix || purpose_ == Purpose::Embedding; }
   bool is_constant() const { return moments_.min == moments_.max; }
 
@@ -73,13 +100,16 @@ class TensorRules {
   }
 
   bool has_non_finite_scale() const {
+    // The codes of a block type are finite, so only a block's scale or offset can be at fault.
+    const View::Packed* stored = views::storage_of(*tensor_.values);
+    if (stored != nullptr && stored->type->family == Family::Block) return true;
     const ViewPtr scales = views::scales_of(tensor_.values);
     return scales && measure_views(job_, std::span(&scales, 1)).front().finite < scales->count;
   }
 
   // A mask holds minus infinity and at most one other value; a clip bound is a lone number.
   bool may_be_infinite(const Located& infinite) const {
-    if (tensor_.role == Role::Scale || is_named_as_weight(tensor_)) return false;
+    if (is_named_as_weight(tensor_)) return false;
     if (purpose_ == Purpose::Mask || (tensor_.count == 1 && purpose_ == Purpose::Unknown)) return true;
     return infinite.largest_value < 0 && (moments_.finite > 0 ? is_constant() : !is_layer_weight());
   }
@@ -88,7 +118,7 @@ class TensorRules {
     const Located nan = moments_.nan > 0 ? locate_nan(job_, *tensor_.values) : Located();
     const Located infinite =
         moments_.inf > 0 ? locate_magnitudes(job_, *tensor_.values, kInfinity, kInfinity) : Located();
-    if (has_non_finite_scale()) {
+    if (tensor_.role == Role::Scale || has_non_finite_scale()) {
       const std::uint64_t first =
           std::min(nan.count > 0 ? nan.first : UINT64_MAX, infinite.count > 0 ? infinite.first : UINT64_MAX);
       const std::uint64_t count = moments_.nan + moments_.inf;
@@ -99,7 +129,9 @@ class TensorRules {
               values_text(count)),
           first, count);
     }
-    if (nan.count > 0) {
+    const bool is_found_in_codes =
+        !tensor_.derived_from.empty() && statistics_[tensor_.derived_from.front()].nan == nan.count;
+    if (nan.count > 0 && !is_found_in_codes) {
       add_at("nan", Severity::Error,
              fmt::format("{} NaN, which spreads to every output computed from it", values_text(nan.count)), nan.first,
              nan.count);
@@ -218,17 +250,18 @@ class TensorRules {
   const Model& model_;
   std::size_t index_;
   const Tensor& tensor_;
+  std::span<const Moments> statistics_;
   const Moments& moments_;
   const Policy& policy_;
-  Purpose purpose_ = purpose_of(model_, tensor_);
+  Purpose purpose_;
   std::vector<Finding> findings_;
 };
 
 }  // namespace
 
-std::vector<Finding> check_tensor(Job& job, const Model& model, std::size_t index, const Moments& moments,
-                                  const Policy& policy) {
-  return TensorRules(job, model, index, moments, policy).run();
+std::vector<Finding> check_tensor(Job& job, const Model& model, std::size_t index, Purpose purpose,
+                                  std::span<const Moments> statistics, const Policy& policy) {
+  return TensorRules(job, model, index, purpose, statistics, policy).run();
 }
 
 }  // namespace weighbridge

@@ -16,17 +16,23 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped_digits(count), noun, count == 1 ? "" : "s");
 }
 
-// Healthy models have notes, so those are only counted unless they are asked for.
+// Healthy models have notes, so those are only counted unless they are asked for or tell what was read.
 std::string check_text(const Request& request, const Verdict& verdict, const CheckResult& result) {
   const std::size_t notes = count_of(result, Severity::Note);
-  const bool hides_notes = notes > 0 && verdict.fails_on != Severity::Note && !request.parameters.flag("notes");
-  return findings_text(verdict.findings.first(verdict.findings.size() - (hides_notes ? notes : 0))) +
-         fmt::format("{}: {}: {}, {}, {}{}{} in {}\n", result.passed ? "passed" : "FAILED", printable(verdict.subject),
-                     counted(count_of(result, Severity::Error), "error"),
-                     counted(count_of(result, Severity::Warning), "warning"), counted(notes, "note"),
-                     hides_notes ? " (--notes lists them)" : "",
-                     result.ignored > 0 ? fmt::format(", {} ignored", result.ignored) : "",
-                     counted(request.model->model().tensors.size(), "tensor"));
+  const bool lists_notes = verdict.fails_on == Severity::Note || request.parameters.flag("notes");
+  std::vector<Finding> shown;
+  std::copy_if(result.findings.begin(), result.findings.end(), std::back_inserter(shown), [&](const Finding& finding) {
+    return lists_notes || finding.severity != Severity::Note || finding.rule == "reading" ||
+           finding.rule == "unchecked";
+  });
+  const bool hides_notes = shown.size() < result.findings.size();
+  return findings_text(shown) + fmt::format("{}: {}: {}, {}, {}{}{} in {}\n", result.passed ? "passed" : "FAILED",
+                                            printable(verdict.subject),
+                                            counted(count_of(result, Severity::Error), "error"),
+                                            counted(count_of(result, Severity::Warning), "warning"),
+                                            counted(notes, "note"), hides_notes ? " (--notes lists them)" : "",
+                                            result.ignored > 0 ? fmt::format(", {} ignored", result.ignored) : "",
+                                            counted(request.model->model().tensors.size(), "tensor"));
 }
 
 std::string check_json(const Verdict& verdict, const CheckResult& result) {

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from harness import ROOT, Stored, cli, safetensors
+from hub_files import torch_zip
+from protobuf_models import node, onnx, op, xmodel
 
 
 def healthy():
@@ -123,7 +125,7 @@ def test_an_incomplete_report_fails_whatever_is_ignored(server):
         ({"rules": {"nan": "warning"}, "fail_on": "warning"}, False, ["nan"]),
         ({"rules": {"nan": "off"}, "limits": {"max_bytes": 1000, "max_parameters": 1e9}}, False, ["size"]),
         ({"rules": {"nan": "off"}, "limits": {"dtypes": ["float*"]}}, True, []),
-        ({"rules": {"nan": "off"}, "limits": {"dtypes": ["float16"]}, "ignore": "c*"}, False, ["dtype"] * 2),
+        ({"rules": {"nan": "off"}, "limits": {"dtypes": ["float16"]}, "ignore": "c*"}, False, ["dtype"]),
         (
             {"rules": {"nan": "off"}, "thresholds": {"outlier_magnitude": 0, "outlier_ratio": 1.1}},
             True,
@@ -180,3 +182,92 @@ def test_one_request_uploads_checks_and_fails(server):
     reply = server.request("POST", "/v1/check?fail=true", safetensors(tensors))
     assert reply.status == 409 and alarms(reply)[0]["rule"] == "nan"
     assert server.get("/v1/models").json == before
+
+
+def check_file(server, content, name):
+    return server.request("POST", f"{server.store(content, name)}/check")
+
+
+def found(reply):
+    return [(finding["rule"], finding["tensor"]) for finding in alarms(reply)]
+
+
+def random_bytes(*shape):
+    return np.random.default_rng(5).integers(100, 130, shape, np.uint8)
+
+
+@pytest.mark.parametrize("zeroed", [None, "fc.weight_blocks", "fc.weight_scales"])
+def test_a_zeroed_part_of_a_packed_layer(server, zeroed):
+    tensors = {"fc.weight_blocks": random_bytes(16, 2, 16), "fc.weight_scales": random_bytes(16, 2)}
+    if zeroed:
+        tensors[zeroed][...] = 0
+    assert found(check(server, tensors)) == [("constant-weight", "fc.weight (dequantized)")] * bool(zeroed)
+
+
+@pytest.mark.parametrize(("zeroed", "rule"), [(slice(None), "constant-weight"), (slice(0, 40000), "zero-run")])
+def test_flat_codes_are_judged_as_the_matrix_that_they_give(server, zeroed, rule):
+    weights = {"q": random_bytes(1 << 16), "absmax": np.linspace(1, 2, 2048, dtype="f4")}
+    weights["q"][zeroed] = 0
+    sizes = {"K": 512, "N": 256, "block_size": 64, "quant_type": 1}
+    matmul = node("MatMulBnb4", ["x", "q", "absmax"], ["y"], domain="com.microsoft", **sizes)
+    assert [name for name, _ in found(check_file(server, onnx([matmul], weights), "m.onnx"))] == [rule]
+
+
+@pytest.mark.parametrize(("value", "rule"), [(52256, "outlier"), (np.nan, "nan")])
+def test_a_fault_in_floats_that_are_rounded_later_is_found_once(server, value, rule):
+    weight = np.random.default_rng(6).normal(0, 0.1, (32, 32)).astype("f4")
+    weight[3, 4] = value
+    fix = op(
+        "f",
+        "fix",
+        weight.shape,
+        inputs={"input": "w"},
+        fix_point=7,
+        bit_width=8,
+        if_signed=True,
+        round_mode="DPU_ROUND",
+    )
+    model = xmodel([op("w", "const", weight.shape, data=weight.tobytes()), fix])
+    [finding] = alarms(check_file(server, model, "m.xmodel"))
+    assert (finding["rule"], finding["position"]) == (rule, [3, 4])
+
+
+@pytest.mark.parametrize("name", ["patch_embed.proj.weight", "embeddings.projection.weight", "time_embed.0.weight"])
+def test_a_layer_that_computes_an_embedding_has_no_unused_rows(server, name):
+    assert found(check(server, {name: healthy()["embed_tokens.weight"]})) == [("zero-run", name)]
+
+
+def test_a_gain_of_zeros_is_noted(server):
+    [note] = check(server, {"input_layernorm.weight": np.zeros(64, "f4")}).json["findings"]
+    assert (note["rule"], note["severity"]) == ("zero-gain", "note")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "constant", "finding"),
+    [
+        ([node("QuantizeLinear", ["x", "c"], ["y"])], np.array(np.inf, "f4"), ("nonfinite-scale", "c")),
+        ([node("Mine", ["x", "c"], ["y"], domain="my")], np.zeros((64, 64), "f4"), ("constant-weight", "c")),
+        ([node("Add", ["c", "b"], ["a"]), node("Relu", ["a"], ["b"])], np.ones(4, "f4"), ("graph", None)),
+    ],
+)
+def test_faults_that_only_a_graph_shows(server, nodes, constant, finding):
+    assert found(check_file(server, onnx(nodes, {"c": constant, "w": np.ones(2, "f4")}), "m.onnx")) == [finding]
+
+
+def test_an_infinite_block_offset_is_a_fault_of_the_scales(server):
+    blocks = random_bytes(8, 20) // 2
+    blocks[5, 2:4] = np.float16([np.inf]).view("u1")
+    header = struct.pack("<4sIQQQ1sIQQIQ", b"GGUF", 3, 1, 0, 1, b"w", 2, 32, 8, 3, 0)
+    assert found(check_file(server, header.ljust(96, b"\0") + blocks.tobytes(), "m.gguf")) == [("nonfinite-scale", "w")]
+
+
+def test_a_model_without_weights_does_not_pass_in_silence(server):
+    [note] = check(server, {"position_ids": np.arange(9)}).json["findings"]
+    assert (note["rule"], note["severity"]) == ("unchecked", "note")
+    assert found(check_file(server, torch_zip({"w": np.full(4, np.nan)}), "m.pt")) == [("unchecked", None)]
+
+
+def test_what_was_not_read_is_said_without_being_asked(tmp_path):
+    shard = tmp_path / "model-00001-of-00002.safetensors"
+    shard.write_bytes(safetensors(healthy()))
+    assert b"note [reading]\n  this is shard 1 of 2" in cli("check", shard).stdout
