@@ -3,6 +3,7 @@
 
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pairing.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -32,7 +33,7 @@ std::size_t anonymous_weights(const Inventory& side) {
 // Names from a counter mean the same only when both models were numbered alike.
 bool are_numbered_alike(const Pairing& pairing, const Proposals& anonymous) {
   const std::size_t agreeing = std::count_if(anonymous.begin(), anonymous.end(), [&](const auto& proposal) {
-    return has_equal_counts(pairing, proposal) && pairing.a.tensor(proposal.a).role == Role::Weight;
+    return has_equal_counts(pairing, proposal) && is_trained(pairing.a.model(), pairing.a.tensor(proposal.a));
   });
   return 10 * agreeing >= 9 * std::min(anonymous_weights(pairing.a), anonymous_weights(pairing.b));
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/pairing.h"
 #include "analysis/diff/transforms.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -72,7 +73,8 @@ void pair_by_position(Job& job, Pairing& pairing) {
   const auto in_a = places_of(pairing.a.model());
   const auto in_b = places_of(pairing.b.model());
   const auto proposals = pairing.with_equal_keys(MatchedBy::Graph, [&](Which side, const Tensor& tensor) {
-    if (tensor.role != Role::Weight || !tensor.values || tensor.count == 0 || tensor.used_by.empty())
+    if (!is_trained(pairing.side(side).model(), tensor) || !tensor.values || tensor.count == 0 ||
+        tensor.used_by.empty())
       return std::string();
     const Use& use = tensor.used_by.back();
     const Node& node = pairing.side(side).model().graphs[use.graph].nodes[use.node];

@@ -11,6 +11,7 @@
 #include "analysis/reader.h"
 #include "analysis/slice.h"
 #include "analysis/statistics.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -237,7 +238,7 @@ void add_pair_findings(const Model& a, const Model& b, const Pair& pair, const T
 }
 
 bool is_layer_weight(const Model& model, const Tensor& tensor) {
-  if (tensor.role != Role::Weight || tensor.count == 0) return false;
+  if (!is_trained(model, tensor) || tensor.count == 0) return false;
   if (model.graphs.empty() || layer_of(model, tensor) != nullptr) return true;
   if (tensor.used_by.empty() || !tensor.values) return false;
   const std::string& name = own_name(tensor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 
@@ -32,7 +33,7 @@ std::vector<Operand> Inventory::weights(State state) const {
   std::vector<Operand> operands;
   for (const std::size_t index : in_state(state)) {
     const Tensor& entry = tensor(index);
-    const bool is_weight = tensor(entry.alias_of.value_or(index)).role == Role::Weight || entry.role == Role::Weight;
+    const bool is_weight = is_trained(model_, tensor(entry.alias_of.value_or(index))) || is_trained(model_, entry);
     if (is_weight && entry.values && entry.count > 0) operands.push_back(operand(index));
   }
   return operands;

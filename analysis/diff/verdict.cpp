@@ -8,6 +8,7 @@
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pair_findings.h"
 #include "analysis/reader.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -119,8 +120,8 @@ void judge_pairs(const Model& a, const Model& b, const Diff& diff, const Thresho
   result.worst_first.resize(count);
   std::iota(result.worst_first.begin(), result.worst_first.end(), 0);
   const auto rank = [&](std::size_t index) {
-    const auto role = diff.pairs[index].a.tensor->role;
-    return std::tuple(!result.pair_fails[index], role == Role::Scale || role == Role::Other, sqnr_db[index]);
+    const Tensor& tensor = *diff.pairs[index].a.tensor;
+    return std::tuple(!result.pair_fails[index], !tensor.alias_of && !is_trained(a, tensor), sqnr_db[index]);
   };
   std::stable_sort(result.worst_first.begin(), result.worst_first.end(),
                    [&](std::size_t x, std::size_t y) { return rank(x) < rank(y); });
