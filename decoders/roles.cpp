@@ -17,6 +17,8 @@ constexpr std::string_view kStateEndings[] = {
     "inv_freq", "cos_cached", "sin_cached", "freqs_cis",       "freqs_cos",   "freqs_sin", "rope_freqs.weight"};
 // Words anywhere in a name: generators of random numbers, and what observes ranges in quantization-aware training.
 constexpr std::string_view kStateWords[] = {"rng", "random_state", "activation_post_process"};
+// The last words of the lone numbers by which a checkpoint records its progress.
+constexpr std::string_view kProgressEndings[] = {"loss", "epoch", "step", "lr", "acc", "accuracy", "fitness"};
 constexpr std::string_view kStatisticEndings[] = {"running_mean", "running_var", "moving_mean", "moving_variance"};
 constexpr std::string_view kStatisticPorts[] = {"mean", "var", "input_mean", "input_var", "moving_mean", "moving_var"};
 constexpr std::string_view kScalePortEndings[] = {"_scale", "_zero_point", "_zp"};
@@ -71,7 +73,7 @@ bool is_named_as_state(const Tensor& tensor) {
   const std::string_view name = tensor.name;
   if (tensor.shape.size() == 4 && (name.ends_with("attn.bias") || name.ends_with("attention.bias"))) return true;
   if (name.starts_with("optimizer") || has_part(name, {".optimizer"}) || is_optimizer_entry(name)) return true;
-  return ends_in(name, kStateEndings) ||
+  return ends_in(name, kStateEndings) || (tensor.count == 1 && ends_in(name, kProgressEndings)) ||
          std::ranges::any_of(kStateWords, [&](std::string_view word) { return has_word(name, word); });
 }
 

@@ -61,3 +61,8 @@ def test_roles_by_use(server, operator, inputs, constant, role):
 def test_one_use_as_a_weight_makes_a_weight(server):
     nodes = [node("Clip", ["x", "c"], ["y"]), node("Mul", ["y", "c"], ["z"])]
     assert roles(Uploaded(server, onnx(nodes, {"c": ONE})).report) == {"c": "weight"}
+
+
+def test_a_record_of_progress_is_no_parameter(server):
+    report = Uploaded(server, safetensors({"best_loss": ONE, "logit_scale": ONE})).report
+    assert roles(report) == {"best_loss": "other", "logit_scale": "weight"}
