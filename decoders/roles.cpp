@@ -171,7 +171,7 @@ Role likely_role(const Model& model, const Tensor& tensor, const NamedScales& sc
   if (!tensor.values && tensor.unavailable.empty()) return Role::Other;
   if (const std::optional<Role> role = role_by_uses(model, tensor)) return *role;
   if (tensor.used_by.empty() && scales.contains(tensor.name)) return Role::Scale;
-  if (is_named_as_state(tensor)) return Role::Other;
+  if (is_named_as_state(tensor) || is_running_statistic(model, tensor)) return Role::Other;
   const bool is_integer = tensor.dtype == "bool" || tensor.dtype.starts_with("int") || tensor.dtype.starts_with("uint");
   return !is_integer || !tensor.quantization.is_null() || is_integer_weight(model, tensor) ? Role::Weight : Role::Other;
 }

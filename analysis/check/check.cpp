@@ -13,6 +13,7 @@
 #include "analysis/statistics.h"
 #include "analysis/task_graph.h"
 #include "decoders/error.h"
+#include "decoders/roles.h"
 
 namespace weighbridge {
 namespace {
@@ -73,7 +74,7 @@ void check_limits(const Model& model, std::uint64_t file_bytes, const Policy& po
   for (std::size_t index = 0; policy.dtypes && index < model.tensors.size(); ++index) {
     const Tensor& tensor = model.tensors[index];
     const auto allows = [&](const std::string& glob) { return matches_glob(glob, tensor.dtype); };
-    if (tensor.role != Role::Weight || std::any_of(policy.dtypes->begin(), policy.dtypes->end(), allows)) continue;
+    if (!is_trained(model, tensor) || std::any_of(policy.dtypes->begin(), policy.dtypes->end(), allows)) continue;
     findings.push_back(
         {"dtype", Severity::Error,
          fmt::format("its type is {}, and the policy allows only {}", tensor.dtype, fmt::join(*policy.dtypes, ", ")),
