@@ -152,10 +152,12 @@ void collect_tensors(const Pickle& pickle, const Storages& storages, std::string
   } else {
     walker.visit_under(prefix, *pickle.root);
   }
-  if (walker.numpy_arrays() > 0) {
-    model.warnings.push_back(
-        fmt::format("{} NumPy arrays in the checkpoint are not tensors, and are not listed", walker.numpy_arrays()));
-  }
+  if (walker.numpy_arrays() == 0) return;
+  // Beside tensors they are scores or a generator's state. Alone, they are the weights.
+  std::vector<std::string>& remarks = model.tensors.empty() ? model.missing : model.warnings;
+  remarks.push_back(
+      fmt::format("the checkpoint's NumPy arrays ({}) are not read; save weights as tensors or with numpy.savez",
+                  walker.numpy_arrays()));
 }
 
 }  // namespace weighbridge::pytorch

@@ -264,7 +264,8 @@ def test_an_infinite_block_offset_is_a_fault_of_the_scales(server):
 def test_a_model_without_weights_does_not_pass_in_silence(server):
     [note] = check(server, {"position_ids": np.arange(9)}).json["findings"]
     assert (note["rule"], note["severity"]) == ("unchecked", "note")
-    assert found(check_file(server, torch_zip({"w": np.full(4, np.nan)}), "m.pt")) == [("unchecked", None)]
+    arrays_only = check_file(server, torch_zip({"w": np.full(4, np.nan)}), "m.pt")
+    assert found(arrays_only) == [("incomplete", None), ("unchecked", None)]
 
 
 def test_what_was_not_read_is_said_without_being_asked(tmp_path):
