@@ -60,7 +60,7 @@ def test_many_tensors_beat_every_single_scheme_and_the_frontier(server):
 
 
 def test_an_overflow_is_not_taken_for_a_small_error(server):
-    tensors = {"large": np.float32([1e6, 1.001, 2.002, 3.003]), "mask": np.float32([-np.inf] + [1] * 63)}
+    tensors = {"large": np.float32([1e6, 1.001, 2.002, 3.003]), "floor": np.float32([-np.inf] + [1] * 63)}
     answer = plan(server, server.store(safetensors(tensors)), schemes=["int8", "float16", "bfloat16"], max_bytes=999)
     assert answer["nonfinite_changed"] == 0 and answer["best_single"]["scheme"] == "bfloat16"
 
