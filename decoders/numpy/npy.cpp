@@ -147,7 +147,8 @@ Tensor array_tensor(std::string name, const Header& header, Bytes data) {
          needed, data.size());
   }
   std::string dtype = kind->sized ? fmt::format("{}{}", kind->dtype, size * 8ULL) : std::string(kind->dtype);
-  if (const ElementType* type = find_element_type(dtype)) {
+  // The type table also has widths such as int24, which NumPy lacks and which have no byte order.
+  if (const ElementType* type = std::has_single_bit(size) ? find_element_type(dtype) : nullptr) {
     return stored_tensor(std::move(name), *type, header.shape, data, order);
   }
   return tensor_without_values(std::move(name), std::move(dtype), header.shape, kind->unit == 0 ? data.size() : needed,

@@ -27,6 +27,12 @@ def test_arrays_saved_to_one_file_are_all_listed(server):
     assert_same(model["array#3"], -CUBE.T)
 
 
+@pytest.mark.parametrize("descr", [b">i3", b"<i3", b">u3", b">i5", b">i6"])
+def test_a_width_that_numpy_lacks_is_not_guessed(server, descr):
+    content = npy(CUBE.astype("<i8")).replace(b"<i8", descr)
+    assert "width" in Opened(server, content).tensors["array"]["unavailable"]
+
+
 def test_headers_of_other_writers(server):
     header = b'{"shape":(2L,1L,),"fortran_order":False,"descr":"|u1"}'
     assert_same(Opened(server, b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + b"\4\5more")["array"], [[4], [5]])
