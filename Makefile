@@ -22,11 +22,12 @@ lint:
 	tools/lint
 
 bench:
-	@tools/install-packages build test
+	@tools/install-packages build test bench
 	cmake --preset release -DWEIGHBRIDGE_TESTS=ON
 	cmake --build build --target weighbridge kernel_bench
 	build/tests/bench/kernel_bench
 	tests/bench/matrix.py $(MODELS)
+	tests/bench/latency.py
 
 package: build
 	cmake --build build --target package

@@ -1,0 +1,118 @@
+#!/usr/bin/python3
+"""Times the server while it is busy: a large upload, and cached requests beside nginx and beside a large job."""
+
+import argparse
+import http.client
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
+from harness import ROOT, Server  # noqa: E402
+from matrix_inputs import write_inputs  # noqa: E402
+from serving import head, read_reply, wait_until  # noqa: E402
+
+NGINX = """
+daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
+http {{ access_log {folder}/access.log; server {{ listen 127.0.0.1:{port}; root {folder}; }} }}
+"""
+
+
+@contextmanager
+def repeating(step):
+    """Calls `step` over and over on another thread."""
+    stop = threading.Event()
+
+    def repeat():
+        while not stop.is_set():
+            step()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def time_upload(server, path):
+    waits, heaps = [], []
+    link = http.client.HTTPConnection("127.0.0.1", server.port)
+
+    def probe():
+        start = time.perf_counter()
+        link.request("GET", "/healthz")
+        link.getresponse().read()
+        waits.append(time.perf_counter() - start)
+        heaps.append(int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]))
+        time.sleep(0.01)
+
+    size = path.stat().st_size
+    with repeating(probe), socket.create_connection(("127.0.0.1", server.port)) as upload, path.open("rb") as file:
+        start = time.perf_counter()
+        upload.sendall(head("PUT", "/v1/upload/model", f"Content-Length: {size}"))
+        upload.sendfile(file)
+        sent = time.perf_counter()
+        reply = read_reply(upload)
+        answered = time.perf_counter()
+    assert reply.status == 201, reply.body
+    print(
+        f"upload of {size / 2**30:.1f} GiB: {answered - start:.2f} s, {(answered - sent) * 1e3:.0f} ms after the last byte"
+    )
+    print(f"meanwhile: heap at most {max(heaps) / 1024:.0f} MiB, /healthz at most {max(waits) * 1e3:.1f} ms")
+    return reply.headers["Location"]
+
+
+def wrk(url, connections):
+    """Requests a second, and the 99th percentile as wrk prints it."""
+    output = subprocess.check_output(["wrk", "-t1", f"-c{connections}", "-d4s", "--latency", url], text=True)
+    assert "Non-2xx" not in output, output
+    return float(re.search(r"Requests/sec:\s*(\S+)", output)[1]), re.search(r"99%\s*(\S+)", output)[1]
+
+
+@contextmanager
+def nginx_serving(content):
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        Path(folder, "tensor").write_bytes(content)
+        Path(folder, "nginx.conf").write_text(NGINX.format(folder=folder, port=port))
+        with subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-c", f"{folder}/nginx.conf"]) as nginx:
+            wait_until(lambda: os.path.exists(f"{folder}/pid"))
+            try:
+                yield f"http://127.0.0.1:{port}/tensor"
+            finally:
+                nginx.terminate()
+
+
+def main():
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("model", nargs="?", type=Path, help="by default 4 GiB of bfloat16")
+    options.add_argument("--folder", type=Path, default=ROOT / "build" / "bench-inputs")
+    args = options.parse_args()
+    path = args.model or write_inputs(args.folder, lambda name: name == "4 GiB")["4 GiB"]
+    with tempfile.TemporaryDirectory() as store, Server(store) as server:
+        model = time_upload(server, path)
+        tensor = f"{model}/tensors/0"
+        with nginx_serving(server.get(tensor).body) as url:
+            ours, theirs = wrk(server.url + tensor, 32)[0], wrk(url, 32)[0]
+        print(f"cached tensor: {ours:.0f} requests/s, nginx {theirs:.0f}: {ours / theirs:.2f}x")
+        groups = iter(range(32, 1 << 20, 32))  # A new scheme each time, so that no result is cached.
+        with repeating(
+            lambda: server.request("POST", f"{model}/quantize", {"schemes": [f"int4:group={next(groups)}"]})
+        ):
+            print(f"beside a job over the whole model: 99th percentile {wrk(server.url + tensor, 8)[1]}")
+
+
+if __name__ == "__main__":
+    main()
