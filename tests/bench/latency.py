@@ -20,6 +20,7 @@ from harness import ROOT, Server  # noqa: E402
 from matrix_inputs import write_inputs  # noqa: E402
 from serving import head, read_reply, wait_until  # noqa: E402
 
+NGINX_BINARY = "/usr/sbin/nginx"
 NGINX = """
 daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
 http {{ access_log {folder}/access.log; server {{ listen 127.0.0.1:{port}; root {folder}; }} }}
@@ -65,9 +66,8 @@ def time_upload(server, path):
         reply = read_reply(upload)
         answered = time.perf_counter()
     assert reply.status == 201, reply.body
-    print(
-        f"upload of {size / 2**30:.1f} GiB: {answered - start:.2f} s, {(answered - sent) * 1e3:.0f} ms after the last byte"
-    )
+    total, tail = answered - start, answered - sent
+    print(f"upload of {size / 2**30:.1f} GiB: {total:.2f} s, of which {tail * 1e3:.0f} ms after the last byte")
     print(f"meanwhile: heap at most {max(heaps) / 1024:.0f} MiB, /healthz at most {max(waits) * 1e3:.1f} ms")
     return reply.headers["Location"]
 
@@ -87,7 +87,7 @@ def nginx_serving(content):
         probe.close()
         Path(folder, "tensor").write_bytes(content)
         Path(folder, "nginx.conf").write_text(NGINX.format(folder=folder, port=port))
-        with subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-c", f"{folder}/nginx.conf"]) as nginx:
+        with subprocess.Popen([NGINX_BINARY, "-e", "stderr", "-c", f"{folder}/nginx.conf"]) as nginx:
             wait_until(lambda: os.path.exists(f"{folder}/pid"))
             try:
                 yield f"http://127.0.0.1:{port}/tensor"
@@ -104,9 +104,13 @@ def main():
     with tempfile.TemporaryDirectory() as store, Server(store) as server:
         model = time_upload(server, path)
         tensor = f"{model}/tensors/0"
-        with nginx_serving(server.get(tensor).body) as url:
-            ours, theirs = wrk(server.url + tensor, 32)[0], wrk(url, 32)[0]
-        print(f"cached tensor: {ours:.0f} requests/s, nginx {theirs:.0f}: {ours / theirs:.2f}x")
+        ours = wrk(server.url + tensor, 32)[0]
+        print(f"cached tensor: {ours:.0f} requests/s")
+        # Not installed for you: Debian's package also starts a server on port 80.
+        if os.path.exists(NGINX_BINARY):
+            with nginx_serving(server.get(tensor).body) as url:
+                theirs = wrk(url, 32)[0]
+            print(f"nginx, the same bytes: {theirs:.0f} requests/s, so ours is {ours / theirs:.2f}x")
         groups = iter(range(32, 1 << 20, 32))  # A new scheme each time, so that no result is cached.
         with repeating(
             lambda: server.request("POST", f"{model}/quantize", {"schemes": [f"int4:group={next(groups)}"]})
