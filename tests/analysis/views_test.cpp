@@ -71,8 +71,11 @@ TEST_F(Views, StridedFollowsItsStrides) {
     std::vector<double> expected(view->count);
     for (std::uint64_t i = 0; i < view->count; ++i) {
       const Shape position = position_in(shape, i);
-      expected[i] = static_cast<double>(static_cast<std::int64_t>(
-          std::inner_product(position.begin(), position.end(), strides.begin(), std::uint64_t(offset))));
+      std::int64_t source_index = offset;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        source_index += static_cast<std::int64_t>(position[axis]) * strides[axis];
+      }
+      expected[i] = static_cast<double>(source_index);
     }
     SCOPED_TRACE(to_text(shape));
     expect_values(*view, expected);
