@@ -14,13 +14,6 @@ target_link_libraries(${LAYER}
 target_link_options(${LAYER} INTERFACE -Wl,--build-id=sha1)  # It keys the cache of results.
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS WEIGHBRIDGE_VERSION="${PROJECT_VERSION}")
 
-# A sanitizer brings its own allocator.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  find_package(mimalloc REQUIRED)
-  target_link_libraries(${LAYER} PRIVATE $<LINK_ONLY:mimalloc>)
-  set_source_files_properties(system/allocator.cpp PROPERTIES COMPILE_DEFINITIONS WEIGHBRIDGE_MIMALLOC)
-endif()
-
 add_executable(weighbridge main.cpp)
 target_link_libraries(weighbridge PRIVATE ${LAYER})
 set_target_properties(weighbridge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -18,7 +18,7 @@ namespace weighbridge {
 namespace {
 
 constexpr std::uint64_t kHashStep = 16 << 20;
-constexpr std::uint64_t kUnmapStep = 8 << 20;
+constexpr std::uint64_t kUnmapStep = 128 << 20;  // Large, since each step interrupts the other cores.
 
 std::string read_input(const std::string& path) { return File(path == "-" ? "/dev/stdin" : path, O_RDONLY).read(); }
 

@@ -137,8 +137,11 @@ std::vector<std::string> names_in(const std::string& folder) {
 }
 
 void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
+  // A rename into the folder that was already under way can land after its listing was read.
+  constexpr int kAttempts = 4;
+  std::error_code error;
+  for (int attempt = 0; attempt == 0 || (error && attempt < kAttempts); ++attempt)
+    std::filesystem::remove_all(path, error);
 }
 
 void sync_path(const std::string& path) { File(path, O_RDONLY).sync(); }

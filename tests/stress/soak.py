@@ -142,10 +142,7 @@ def main():
                 heap.append(heap_bytes(server))
                 time.sleep(0.2)
             done = sum((client.result() for client in clients), Counter())
-        wait_until(lambda: all("/job-" in name for name in unfinished_files(data_dir)))
-        # A job's result stays for an hour when the request to delete it was turned away.
-        kept = [name for name in unfinished_files(data_dir) if name.endswith("/progress")]
-        assert len(kept) <= done["503"], kept
+        wait_until(lambda: not unfinished_files(data_dir))
         statuses = set(re.findall(r'status="(5\d\d)"', server.get("/metrics").body.decode()))
         assert statuses <= {"503"}, server.log
     thirds = [statistics.median(third) for third in np.array_split(heap, 3)]
