@@ -7,6 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "decoders/error.h"
 #include "decoders/onnx/nodes.h"
 #include "decoders/onnx/operators.h"
@@ -31,7 +33,7 @@ struct Scope {
   std::vector<NodeMessage> nodes;  // One for each of graph.nodes.
   std::vector<Bytes> annotations;  // ValueInfo messages.
   std::vector<std::string_view> output_names;
-  std::unordered_map<std::string_view, std::size_t> declared;
+  boost::unordered_flat_map<std::string_view, std::size_t> declared;
   // Values of enclosing graphs: the copy in this one, and the original.
   std::unordered_map<std::string_view, std::tuple<std::size_t, Scope*, std::size_t>> captured;
 };
