@@ -78,12 +78,12 @@ void measure_ranges(Job& job, const std::vector<Range>& ranges) {
       [&](const Piece& piece, const Moments& moments) { ranges[piece.item].moments->merge(moments); });
 }
 
-void add_rest(const ViewPtr& view, std::uint64_t measured, Moments& moments, std::vector<Range>& ranges) {
+void add_rest(const ViewPtr& view, Moments& moments, std::vector<Range>& ranges) {
   if (!view) return;
   ViewPtr read = values_to_read(view);
   const std::uint64_t end = read->count;
   if (end < view->count) moments = Moments::of_repeated(0, view->count - end);
-  ranges.push_back({std::move(read), measured, end, &moments});
+  ranges.push_back({std::move(read), 0, end, &moments});
 }
 
 }  // namespace
@@ -110,39 +110,9 @@ Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {
   std::vector<Moments> moments(views.size());
   std::vector<Range> ranges;
-  for (std::size_t index = 0; index < views.size(); ++index) add_rest(views[index], 0, moments[index], ranges);
+  for (std::size_t index = 0; index < views.size(); ++index) add_rest(views[index], moments[index], ranges);
   measure_ranges(job, ranges);
   return moments;
-}
-
-ModelMeasurement::ModelMeasurement(const Model& model)
-    : model_(model), moments_(model.tensors.size()), measured_(model.tensors.size()) {}
-
-void ModelMeasurement::advance(Job& job, Bytes arrived) {
-  std::vector<Range> ranges;
-  for (std::size_t index = 0; index < moments_.size(); ++index) {
-    const ViewPtr& view = model_.tensors[index].values;
-    const auto* node = view && measured_[index] < view->count ? view->as<View::Packed>() : nullptr;
-    if (node == nullptr || node->bytes.data() < arrived.data() || node->bytes.data() >= arrived.end()) continue;
-    // Whole pieces only, so that the cuts are those of a file that was there all along.
-    const auto present = static_cast<std::uint64_t>(arrived.end() - node->bytes.data());
-    const std::uint64_t end =
-        present >= node->bytes.size() ? view->count : present / node->type->bytes_for(kPieceValues) * kPieceValues;
-    if (end <= measured_[index]) continue;
-    ranges.push_back({view, measured_[index], end, &moments_[index]});
-    measured_[index] = end;
-  }
-  measure_ranges(job, ranges);
-}
-
-std::vector<Moments> ModelMeasurement::finish(Job& job) {
-  std::vector<Range> ranges;
-  ranges.reserve(moments_.size());
-  for (std::size_t index = 0; index < moments_.size(); ++index) {
-    add_rest(model_.tensors[index].values, measured_[index], moments_[index], ranges);
-  }
-  measure_ranges(job, ranges);
-  return std::move(moments_);
 }
 
 }  // namespace weighbridge

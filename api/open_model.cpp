@@ -1,7 +1,5 @@
 #include "api/open_model.h"
 
-#include <cstring>
-
 #include "analysis/distribution/distribution.h"
 #include "analysis/statistics.h"
 #include "analysis/task_graph.h"
@@ -11,16 +9,13 @@ namespace {
 
 constexpr std::string_view kStatisticsKey = "statistics";
 
-// The cache belongs to one build, so the structs can be kept as they lie in memory.
-void save_statistics(ResultCache* cache, const std::vector<Moments>& moments) {
-  if (cache != nullptr) cache->save(kStatisticsKey, Bytes(moments.data(), moments.size() * sizeof(Moments)).text());
-}
-
-std::optional<std::vector<Moments>> load_statistics(ResultCache* cache, std::size_t tensors) {
-  const auto bytes = cache != nullptr && tensors > 0 ? cache->load(kStatisticsKey) : std::nullopt;
-  if (!bytes || bytes->size() != tensors * sizeof(Moments)) return std::nullopt;
-  std::vector<Moments> moments(tensors);
-  std::memcpy(moments.data(), bytes->data(), bytes->size());
+std::vector<Moments> measure_unknown(Job& job, const Model& model, const std::vector<std::optional<Moments>>& known) {
+  std::vector<ViewPtr> views(model.tensors.size());
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    if (known.empty() || !known[i]) views[i] = model.tensors[i].values;
+  }
+  std::vector<Moments> moments = measure_views(job, views);
+  for (std::size_t i = 0; i < known.size(); ++i) moments[i] = known[i].value_or(moments[i]);
   return moments;
 }
 
@@ -71,22 +66,19 @@ Distributions load_distributions(ResultCache* cache, std::size_t tensors) {
 }  // namespace
 
 OpenModel::OpenModel(Model model, Identity identity, std::shared_ptr<ResultCache> cache,
-                     std::optional<std::vector<Moments>> measured)
-    : model_(std::move(model)),
-      identity_(std::move(identity)),
-      cache_(std::move(cache)),
-      statistics_(std::move(measured)) {
-  if (statistics_) save_statistics(cache_.get(), *statistics_);
-}
+                     std::vector<std::optional<Moments>> known)
+    : model_(std::move(model)), identity_(std::move(identity)), cache_(std::move(cache)), known_(std::move(known)) {}
 
 const std::vector<Moments>& OpenModel::statistics(Job& job) const {
   const std::lock_guard lock(statistics_mutex_);
-  if (!statistics_) statistics_ = load_statistics(cache_.get(), model_.tensors.size());
-  if (!statistics_) {
-    statistics_ = ModelMeasurement(model_).finish(job);
-    save_statistics(cache_.get(), *statistics_);
+  if (statistics_) return *statistics_;
+  std::vector<Moments> moments = cache_ ? cache_->load_records<Moments>(kStatisticsKey) : std::vector<Moments>();
+  if (moments.size() != model_.tensors.size()) {
+    moments = measure_unknown(job, model_, known_);
+    if (cache_) cache_->save_records(kStatisticsKey, moments);
   }
-  return *statistics_;
+  known_ = decltype(known_)();
+  return statistics_.emplace(std::move(moments));
 }
 
 Distributions OpenModel::distributions(Job& job, const std::vector<std::size_t>& tensors) const {

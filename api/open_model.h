@@ -7,21 +7,13 @@
 #include <vector>
 
 #include "analysis/job.h"
+#include "api/result_cache.h"
 #include "decoders/model.h"
 #include "kernels/moments.h"
 
 namespace weighbridge {
 
 struct Distribution;
-
-// Keeps computed results of one model across restarts. Any entry may vanish; none comes back changed or from
-// another build. Keys match [a-z0-9-]+. Neither call throws.
-class ResultCache {
- public:
-  virtual ~ResultCache() = default;
-  virtual std::optional<std::string> load(std::string_view key) = 0;
-  virtual void save(std::string_view key, std::string_view bytes) = 0;
-};
 
 // A decoded model with what has been computed about it. Safe to share between requests.
 class OpenModel {
@@ -32,9 +24,9 @@ class OpenModel {
     std::uint64_t bytes = 0;
   };
 
-  // `measured` holds the statistics when they are already known.
+  // `known` is empty, or has for each tensor its statistics if they are known already.
   OpenModel(Model model, Identity identity, std::shared_ptr<ResultCache> cache = nullptr,
-            std::optional<std::vector<Moments>> measured = std::nullopt);
+            std::vector<std::optional<Moments>> known = {});
 
   const Model& model() const { return model_; }
   const Identity& identity() const { return identity_; }
@@ -50,6 +42,7 @@ class OpenModel {
   Identity identity_;
   std::shared_ptr<ResultCache> cache_;
   mutable std::mutex statistics_mutex_;
+  mutable std::vector<std::optional<Moments>> known_;
   mutable std::optional<std::vector<Moments>> statistics_;
   mutable std::mutex distributions_mutex_;
   mutable std::vector<std::shared_ptr<const Distribution>> distributions_;

@@ -8,6 +8,8 @@
 #include "server/service/call.h"
 #include "server/service/encoding.h"
 #include "server/service/handlers.h"
+#include "server/store/result_files.h"
+#include "server/system/log.h"
 #include "server/upload/incoming_file.h"
 #include "server/upload/upload.h"
 
@@ -37,25 +39,34 @@ std::shared_ptr<Upload> receive_for(Operation operation, const Call& call) {
   return std::make_shared<Upload>(receive_upload(call, std::move(request.parameters)));
 }
 
-// Decodes the upload, unless that was done as it arrived.
-MappedModel open_upload(Services& services, Upload& upload, Job& job, bool keep_results) {
-  const Manifest& manifest = upload.manifest;
-  std::optional<EarlyAnalysis::Result> read = upload.early ? upload.early->finish(job, manifest) : std::nullopt;
-  if (read) {
-    read->backing->set_sources(services.library.sources_of(manifest, upload.paths));
-  } else {
-    read.emplace().backing = services.library.map_files(manifest, upload.paths);
-    const Parts& parts = read->backing->parts();
-    if (parts.all().size() == 1 && parts.all().front().bytes.text().starts_with(kCompositeTag)) {
-      fail(Failure::UnknownFormat, "this is the description of a model's id, not a model");
-    }
-    read->backing->guard([&] { read->model = read_model(parts, services.library.read_options(manifest.choices)); });
+// The statistics of each tensor that was measured as it arrived.
+std::vector<std::optional<Moments>> measured_on_arrival(const Upload& upload, const Parts& parts, const Model& model) {
+  std::vector<MeasuredFile> files;
+  for (std::size_t i = 0; i < upload.measured.size(); ++i) {
+    if (upload.measured[i].empty()) continue;
+    files.push_back({parts.find(upload.manifest.files[i].name)->bytes, &upload.measured[i]});
   }
+  if (files.empty()) return {};
+  std::vector<std::optional<Moments>> known = known_moments(model, std::move(files));
+  const auto count = std::ranges::count_if(known, [](const auto& moments) { return moments.has_value(); });
+  log_event(LogLevel::Debug, "analysed during the upload", fmt::format("{} of {} tensors", count, known.size()));
+  return known;
+}
+
+MappedModel open_upload(Services& services, const Upload& upload, bool keep_results) {
+  const Manifest& manifest = upload.manifest;
+  const std::shared_ptr<const Backing> backing = services.library.map_files(manifest, upload.paths);
+  const Parts& parts = backing->parts();
+  if (parts.all().size() == 1 && parts.all().front().bytes.text().starts_with(kCompositeTag)) {
+    fail(Failure::UnknownFormat, "this is the description of a model's id, not a model");
+  }
+  Model model;
+  backing->guard([&] { model = read_model(parts, services.library.read_options(manifest.choices)); });
   const Digest id = manifest.id();
   const OpenModel::Identity identity{id.hex(), manifest.name, manifest.bytes()};
-  const auto results = keep_results ? services.library.results_of(id, read->backing) : nullptr;
-  return {std::make_shared<const OpenModel>(std::move(read->model), identity, results, std::move(read->measured)),
-          read->backing};
+  const auto results = keep_results ? services.library.results_of(id, backing) : nullptr;
+  std::vector<std::optional<Moments>> known = measured_on_arrival(upload, parts, model);
+  return {std::make_shared<const OpenModel>(std::move(model), identity, results, std::move(known)), backing};
 }
 
 Response answer_about(Services& services, const Operation& operation, const MappedModel& model, Request request) {
@@ -70,7 +81,7 @@ Response store_upload(Services& services, const Operation& operation, Upload& up
   Manifest& manifest = upload.manifest;
   const Digest id = manifest.id();
   if (const std::optional<Manifest> earlier = services.store.read_intact(id)) manifest.name = earlier->name;
-  const MappedModel model = open_upload(services, upload, request.job, true);
+  const MappedModel model = open_upload(services, upload, true);
   Response response = answer_about(services, operation, model, request);
   manifest.format = model.open->model().format;
   manifest.stored_at = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
@@ -103,7 +114,7 @@ Response check_upload(Call& call) {
   const Operation operation = upload_operation("check");
   const std::shared_ptr<Upload> upload = receive_for(operation, call);
   return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
-    return answer_about(services, operation, open_upload(services, *upload, job, false),
+    return answer_about(services, operation, open_upload(services, *upload, false),
                         {.job = job, .parameters = upload->parameters, .wants_text = text});
   });
 }
@@ -111,15 +122,16 @@ Response check_upload(Call& call) {
 Response put_blob(Call& call) {
   const Digest expected = requested_blob(call);
   admit_upload(call);
-  IncomingFile file(call.services.store);
+  IncomingFile file(call.services.store, call.services.options.read.limits);
   read_upload_body(call, [&](std::string_view run) { file.append(run); });
-  StagedBlob blob = file.finish();
+  auto [blob, measured] = file.finish();
   if (blob.sha256 != expected) {
     fail(Failure::BadRequest, "the {} bytes that arrived have the SHA-256 {}, not {}: nothing was stored", file.size(),
          blob.sha256.hex(), expected.hex());
   }
   Response response = json_response(to_json(Value::Map{{"sha256", expected.hex()}, {"bytes", file.size()}}));
   if (call.services.store.publish_blob(blob)) response.status = 201;
+  save_measured(call.services.store, expected, measured);
   response.headers.emplace_back("Location", "/v1/blobs/" + expected.hex());
   return response;
 }

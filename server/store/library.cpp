@@ -105,6 +105,7 @@ MappedModel Library::open(std::string_view id) {
 
 std::shared_ptr<Backing> Library::map_files(const Manifest& manifest, const std::vector<std::string>& paths) const {
   std::vector<Part> parts;
+  std::vector<Backing::Source> sources;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const StoredFile& file = manifest.files[i];
     const std::uint64_t found = parts.emplace_back(map_file(paths[i], file.name)).bytes.size();
@@ -112,23 +113,14 @@ std::shared_ptr<Backing> Library::map_files(const Manifest& manifest, const std:
       fail(Failure::Damaged, "the stored copy of {} should have {} bytes and has {}: upload it again to repair it",
            file.name, file.bytes, found);
     }
-  }
-  auto backing = std::make_shared<Backing>(Backing::Kind::Stored);
-  backing->watch(Parts(std::move(parts)));
-  backing->set_sources(sources_of(manifest, paths));
-  return backing;
-}
-
-std::vector<Backing::Source> Library::sources_of(const Manifest& manifest,
-                                                 const std::vector<std::string>& paths) const {
-  std::vector<Backing::Source> sources;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const StoredFile& file = manifest.files[i];
     FileStamp stamp = stamp_of(paths[i]).value_or(FileStamp{});
     stamp.size = file.bytes;
     sources.push_back({file.name, store_.blob_path(file.sha256), stamp});
   }
-  return sources;
+  auto backing = std::make_shared<Backing>(Backing::Kind::Stored);
+  backing->watch(Parts(std::move(parts)));
+  backing->set_sources(std::move(sources));
+  return backing;
 }
 
 std::shared_ptr<ResultCache> Library::results_of(const Digest& id,

@@ -37,7 +37,6 @@ class Library {
 
   ReadOptions read_options(Value::Map choices) const;
   // The files of `manifest` lie at `paths`: in the store, or on their way there.
-  std::vector<Backing::Source> sources_of(const Manifest& manifest, const std::vector<std::string>& paths) const;
   std::shared_ptr<Backing> map_files(const Manifest& manifest, const std::vector<std::string>& paths) const;
   std::shared_ptr<ResultCache> results_of(const Digest& id, const std::shared_ptr<const Backing>& backing) const;
 

@@ -9,6 +9,7 @@ namespace weighbridge {
 namespace {
 
 constexpr std::size_t kChecksumBytes = 64;
+constexpr std::string_view kMeasuredKey = "stored-tensors";
 
 class ResultFiles final : public ResultCache {
  public:
@@ -64,6 +65,14 @@ class ResultFiles final : public ResultCache {
 
 std::shared_ptr<ResultCache> result_files(Store& store, const Digest& id, std::function<bool()> is_sound) {
   return std::make_shared<ResultFiles>(store, id, std::move(is_sound));
+}
+
+void save_measured(Store& store, const Digest& blob, const MeasuredTensors& measured) {
+  if (!measured.empty()) ResultFiles(store, blob, [] { return true; }).save_records(kMeasuredKey, measured);
+}
+
+MeasuredTensors load_measured(Store& store, const Digest& blob) {
+  return ResultFiles(store, blob, nullptr).load_records<MeasuredTensor>(kMeasuredKey);
 }
 
 }  // namespace weighbridge

@@ -90,7 +90,7 @@ std::vector<TemporaryPath> Store::take_garbage() {
     if (all_known && !needed.contains(blob)) discard(blob_path(blob));
   }
   for (const Digest& id : digests_in(folder_ + "/cache")) {
-    if (!models.contains(id)) discard(cache_folder(id));
+    if (!models.contains(id) && !needed.contains(id)) discard(cache_folder(id));
   }
   return garbage;
 }

@@ -1,71 +1,53 @@
 #include "server/upload/early_analysis.h"
 
-#include <fcntl.h>
-
-#include "decoders/read_model.h"
+#include "decoders/gguf/gguf.h"
+#include "decoders/safetensors/safetensors.h"
 #include "server/system/log.h"
+#include "server/upload/window.h"
 
 namespace weighbridge {
 
 constexpr std::uint64_t kStep = 16 << 20;
 constexpr std::uint64_t kMaxLag = 256 << 20;  // Still in the page cache, even of a small machine.
-constexpr std::uint64_t kNever = UINT64_MAX;
+// The header is decoded as that of a file this large, so that none of its tensors seems cut short.
+constexpr std::uint64_t kAssumedSize = std::uint64_t{1} << 40;
+// The header is decoded again with its model, which pays only when there are many times as many bytes to measure.
+constexpr std::uint64_t kBytesPerHeaderByte = 16;
 
-bool EarlyAnalysis::is_worthwhile(std::string_view first_bytes, std::uint64_t size) {
-  const bool is_safetensors = first_bytes.size() > 8 && first_bytes[8] == '{';
-  return size >= 2 * kStep && (is_safetensors || first_bytes.starts_with("GGUF"));
-}
-
-EarlyAnalysis::EarlyAnalysis(const std::string& path, std::string name, std::uint64_t size, ReadOptions options)
-    : file_(path, O_RDONLY),
-      name_(std::move(name)),
-      size_(size),
-      options_(std::move(options)),
+EarlyAnalysis::EarlyAnalysis(const File& file, const Limits& limits)
+    : file_(file),
+      limits_(limits),
       follower_(0, kStep, kMaxLag, [this](std::uint64_t /*from*/, std::uint64_t to) { step(to); }) {}
 
 EarlyAnalysis::~EarlyAnalysis() { job_.cancel(); }
 
 void EarlyAnalysis::step(std::uint64_t arrived) {
   try {
-    if (arrived >= next_attempt_ && arrived < size_) try_decoding(arrived);
-    if (measurement_) measurement_->advance(job_, {result_->backing->parts().all().front().bytes.data(), arrived});
+    if (!measurement_ && arrived >= next_attempt_) {
+      next_attempt_ = 2 * arrived;
+      read_window(file_, 0, kAssumedSize, [&](Bytes file) { read_header(file, arrived); });
+    }
+    if (!measurement_ || measurement_->position() >= arrived) return;
+    read_window(file_, measurement_->position(), arrived, [&](Bytes window) { measurement_->advance(job_, window); });
   } catch (const std::exception& error) {
-    log_event(LogLevel::Debug, "no analysis during the upload", error.what());
+    log_event(LogLevel::Debug, "no analysis of the upload so far", error.what());
     measurement_.reset();
-    next_attempt_ = kNever;
   }
 }
 
-void EarlyAnalysis::try_decoding(std::uint64_t arrived) {
-  const auto mapping = std::make_shared<Mapping>(size_);
-  mapping->show(file_, 0, arrived);
-  const auto backing = std::make_shared<Backing>(Backing::Kind::Stored);
-  backing->watch(Parts({{name_, mapping->bytes(), mapping}}));
-  Model model;
-  try {
-    model = read_model(backing->parts(), options_);
-  } catch (const Error&) {
-    if (!mapping->zeros_were_read(arrived)) throw;
+// These decoders read nothing but the header, and the limit on that keeps them within what has arrived.
+void EarlyAnalysis::read_header(Bytes file, std::uint64_t arrived) {
+  ReadOptions options{limits_};
+  options.limits.header_bytes = std::min(limits_.header_bytes, arrived / kBytesPerHeaderByte);
+  const Parts parts({{"upload", file, nullptr}});
+  for (const Format* format : {&safetensors_format(), &gguf_format()}) {
+    if (format->recognises(file)) measurement_.emplace(format->decode({parts.all().front(), parts, options}), file);
   }
-  if (mapping->zeros_were_read(arrived)) {
-    next_attempt_ = arrived > options_.limits.header_bytes ? kNever : 2 * arrived;
-    return;
-  }
-  mapping->show(file_, 0, size_);
-  result_ = {std::move(model), backing, std::nullopt};
-  measurement_.emplace(result_->model);
-  next_attempt_ = kNever;
 }
 
-std::optional<EarlyAnalysis::Result> EarlyAnalysis::finish(Job& job, const Manifest& arrived) {
-  if (arrived.files.size() != 1 || arrived.bytes() != size_ || arrived.choices != options_.choices) return std::nullopt;
+MeasuredTensors EarlyAnalysis::finish() {
   follower_.finish();
-  if (!measurement_) return std::nullopt;
-  result_->measured = measurement_->finish(job);
-  measurement_.reset();
-  if (!result_->backing->is_sound()) return std::nullopt;
-  log_event(LogLevel::Debug, "analysed during the upload", name_);
-  return std::move(result_);
+  return measurement_ ? measurement_->finished() : MeasuredTensors();
 }
 
 }  // namespace weighbridge

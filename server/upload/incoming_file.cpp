@@ -3,26 +3,28 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "decoders/error.h"
-#include "server/system/mapping.h"
-#include "server/system/mapping_guard.h"
+#include "server/upload/window.h"
 
 namespace weighbridge {
 
-constexpr std::uint64_t kHashStep = 4 << 20;  // A smaller file is hashed by the thread that writes it.
+constexpr std::uint64_t kHashStep = 4 << 20;  // A smaller file has no stages, and is hashed by its writer.
 constexpr std::uint64_t kMaxHashLag = 32 << 20;
 constexpr std::uint64_t kFlushStep = 8 << 20;
 constexpr std::uint64_t kRoomStep = 16 << 20;
 
-IncomingFile::IncomingFile(Store& store)
-    : store_(store), path_(store.new_temporary()), file_(path_.path(), O_RDWR | O_CREAT | O_EXCL) {}
+IncomingFile::IncomingFile(Store& store, const Limits& limits)
+    : store_(store), limits_(limits), path_(store.new_temporary()), file_(path_.path(), O_RDWR | O_CREAT | O_EXCL) {}
 
 void IncomingFile::append(std::string_view bytes) {
   if (size_ + bytes.size() > allowed_) make_room(bytes.size());
   file_.write(bytes);
+  if (!hasher_) hash_.add(Bytes(bytes.substr(0, kHashStep - size_)));
   size_ += bytes.size();
+  if (size_ <= kHashStep) return;
+  if (!hasher_) start_stages();
   if (size_ - flushing_ >= kFlushStep) start_flush();
-  hash(bytes);
+  hasher_->advance(size_);
+  analysis_->advance(size_);
 }
 
 // A step at a time, so that a client cannot take the disk by merely declaring a length.
@@ -33,22 +35,11 @@ void IncomingFile::make_room(std::uint64_t bytes) {
   if (hasher_) fallocate(file_.descriptor(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_), kRoomStep);
 }
 
-void IncomingFile::hash(std::string_view appended) {
-  if (!hasher_) {
-    hash_.add(Bytes(appended.substr(0, kHashStep - (size_ - appended.size()))));
-    if (size_ <= kHashStep) return;
-    hasher_.emplace(kHashStep, kHashStep, kMaxHashLag, [this](auto from, auto to) { hash_from_file(from, to); });
-  }
-  hasher_->advance(size_);
-}
-
-void IncomingFile::hash_from_file(std::uint64_t from, std::uint64_t to) {
-  Mapping window(to - from);
-  window.show(file_, from, to - from);
-  MappingGuard guard;
-  guard.watch({window.bytes()});
-  hash_.add(window.bytes());
-  if (!guard.intact()) fail(Failure::Internal, "the server's disk lost part of the upload: send it again");
+void IncomingFile::start_stages() {
+  hasher_.emplace(kHashStep, kHashStep, kMaxHashLag, [this](std::uint64_t from, std::uint64_t to) {
+    read_window(file_, from, to, [this](Bytes window) { hash_.add(window); });
+  });
+  analysis_.emplace(file_, limits_);
 }
 
 // Only a hint: the fsync before publishing is what counts, and reports any failure.
@@ -58,14 +49,16 @@ void IncomingFile::start_flush() {
   flushing_ = size_;
 }
 
-StagedBlob IncomingFile::finish() {
+ArrivedFile IncomingFile::finish() {
+  MeasuredTensors measured;
   if (hasher_) {
     // Gives back the room that was not used.
     if (ftruncate(file_.descriptor(), static_cast<off_t>(size_)) != 0) fail_with_errno("finish", file_.path());
     start_flush();
+    measured = analysis_->finish();
     hasher_->finish();
   }
-  return {hash_.finish(), std::move(path_)};
+  return {{hash_.finish(), std::move(path_)}, std::move(measured)};
 }
 
 }  // namespace weighbridge

@@ -4,29 +4,34 @@
 #include <string_view>
 
 #include "server/store/store.h"
+#include "server/upload/early_analysis.h"
 #include "server/upload/follower.h"
 
 namespace weighbridge {
 
-// One file on its way into the store. While the caller receives and writes, another thread hashes and the disk
-// flushes, so little of either is left after the last byte.
+struct ArrivedFile {
+  StagedBlob blob;
+  MeasuredTensors measured;
+};
+
+// One file on its way into the store. While the caller receives and writes, three stages trail it through the page
+// cache: hashing, analysis and the disk's flush. So little of any is left after the last byte.
 class IncomingFile {
  public:
-  explicit IncomingFile(Store& store);
+  IncomingFile(Store& store, const Limits& limits);
 
-  const File& file() const { return file_; }
   std::uint64_t size() const { return size_; }
 
   void append(std::string_view bytes);
-  StagedBlob finish();
+  ArrivedFile finish();
 
  private:
   void make_room(std::uint64_t bytes);
-  void hash(std::string_view appended);
-  void hash_from_file(std::uint64_t from, std::uint64_t to);
+  void start_stages();
   void start_flush();
 
   Store& store_;
+  const Limits& limits_;
   TemporaryPath path_;
   File file_;
   std::uint64_t size_ = 0;
@@ -34,6 +39,7 @@ class IncomingFile {
   std::uint64_t flushing_ = 0;
   Sha256 hash_;
   std::optional<Follower> hasher_;
+  std::optional<EarlyAnalysis> analysis_;
 };
 
 }  // namespace weighbridge

@@ -58,7 +58,6 @@ MultipartParser::MultipartParser(std::string_view boundary, Sink& sink)
     : sink_(sink), delimiter_(fmt::format("\r\n--{}", boundary)) {}
 
 void MultipartParser::push(std::string_view bytes) {
-  pushed_ += bytes.size();
   while (!bytes.empty() && state_ != State::Epilogue) {
     if (state_ == State::Head) {
       collect_head(bytes);
@@ -66,10 +65,6 @@ void MultipartParser::push(std::string_view bytes) {
       scan_for_delimiter(bytes);
     }
   }
-}
-
-std::uint64_t MultipartParser::size_if_last(std::uint64_t body_bytes) const {
-  return body_bytes - std::min(body_bytes, content_start_ + delimiter_.size() + std::strlen("--\r\n"));
 }
 
 void MultipartParser::finish() const {
@@ -109,7 +104,6 @@ void MultipartParser::collect_head(std::string_view& bytes) {
     head_ += bytes.front();
     bytes.remove_prefix(1);
     if (head_ == "--") state_ = State::Epilogue;
-    content_start_ = pushed_ - bytes.size();
     if (head_.ends_with("\r\n\r\n")) begin_part();
   }
 }

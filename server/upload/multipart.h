@@ -26,8 +26,6 @@ class MultipartParser {
   MultipartParser(std::string_view boundary, Sink& sink);
 
   void push(std::string_view bytes);
-  // During begin_part: the size of that part, if it is the last in a body of `body_bytes` that ends as clients end one.
-  std::uint64_t size_if_last(std::uint64_t body_bytes) const;
   // Throws unless the closing boundary has been seen.
   void finish() const;
 
@@ -46,8 +44,6 @@ class MultipartParser {
   State state_ = State::Preamble;
   std::size_t matched_ = 2;  // Of the delimiter, at the end of the last run. The first needs no line break before it.
   std::string head_;
-  std::uint64_t pushed_ = 0;
-  std::uint64_t content_start_ = 0;
 };
 
 }  // namespace weighbridge

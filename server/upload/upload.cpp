@@ -5,6 +5,7 @@
 #include "api/text.h"
 #include "decoders/json.h"
 #include "decoders/read_model.h"
+#include "server/store/result_files.h"
 #include "server/upload/incoming_file.h"
 #include "server/upload/multipart.h"
 
@@ -34,7 +35,7 @@ Value::Map choices_in(const Parameters& parameters) {
   return choices;
 }
 
-void add_file(const Services& services, Upload& upload, StoredFile file, std::string path) {
+void add_file(const Services& services, Upload& upload, StoredFile file, std::string path, MeasuredTensors measured) {
   const std::uint64_t limit = services.options.read.limits.parts;
   if (upload.paths.size() >= limit) fail(Failure::OverLimit, "a model may have at most {} files (--max-parts)", limit);
   if (upload.paths.size() >= Library::kMaxMappedFiles) {
@@ -43,39 +44,30 @@ void add_file(const Services& services, Upload& upload, StoredFile file, std::st
   }
   upload.manifest.files.push_back(std::move(file));
   upload.paths.push_back(std::move(path));
+  upload.measured.push_back(std::move(measured));
 }
 
-// Receives one file of an upload. `lone_size` is its size if it is the only one, or 0 when that is unknown.
+// Receives one file of an upload.
 class FileReceiver {
  public:
-  FileReceiver(Services& services, Upload& upload, std::string_view name, std::uint64_t lone_size)
+  FileReceiver(Services& services, Upload& upload, std::string_view name)
       : services_(services),
         upload_(upload),
         name_(clean_name(name)),
-        lone_size_(lone_size),
-        incoming_(services.store) {
-    upload.early.reset();
-  }
+        incoming_(services.store, services.options.read.limits) {}
 
-  void append(std::string_view bytes) {
-    if (incoming_.size() == 0 && upload_.paths.empty() && EarlyAnalysis::is_worthwhile(bytes, lone_size_)) {
-      upload_.early = std::make_unique<EarlyAnalysis>(incoming_.file().path(), name_, lone_size_,
-                                                      services_.library.read_options(choices_in(upload_.parameters)));
-    }
-    incoming_.append(bytes);
-    if (upload_.early) upload_.early->advance(incoming_.size());
-  }
+  void append(std::string_view bytes) { incoming_.append(bytes); }
 
   void finish() {
-    const StagedBlob& blob = upload_.staged.emplace_back(incoming_.finish());
-    add_file(services_, upload_, {name_, blob.sha256, incoming_.size()}, blob.file.path());
+    ArrivedFile arrived = incoming_.finish();
+    const StagedBlob& blob = upload_.staged.emplace_back(std::move(arrived.blob));
+    add_file(services_, upload_, {name_, blob.sha256, incoming_.size()}, blob.file.path(), std::move(arrived.measured));
   }
 
  private:
   Services& services_;
   Upload& upload_;
   std::string name_;
-  std::uint64_t lone_size_;
   IncomingFile incoming_;
 };
 
@@ -96,8 +88,7 @@ class FormReceiver final : private MultipartParser::Sink {
     field_ = name;
     // A browser sends a file input that was left empty as a file without a name.
     if (filename && !filename->empty() && name != "policy") {
-      file_.emplace(call_.services, upload_, *filename,
-                    parser_.size_if_last(call_.request().content_length.value_or(0)));
+      file_.emplace(call_.services, upload_, *filename);
     } else if (++fields_ > kMaxFields) {
       fail(Failure::OverLimit, "a form may have at most {} fields", kMaxFields);
     }
@@ -137,7 +128,7 @@ class FormReceiver final : private MultipartParser::Sink {
 void receive_raw(const Call& call, Upload& upload) {
   std::string name = call.placeholder("filename");
   if (name.empty()) name = upload.parameters.text("name").value_or("");
-  FileReceiver file(call.services, upload, name, call.request().content_length.value_or(0));
+  FileReceiver file(call.services, upload, name);
   read_upload_body(call, [&](std::string_view run) { file.append(run); });
   file.finish();
 }
@@ -163,7 +154,7 @@ void add_blobs(const Services& services, const Value& files, Upload& upload) {
     const std::string path = services.store.blob_path(*digest);
     const std::optional<FileStamp> stamp = stamp_of(path);
     if (!stamp) fail(Failure::BadRequest, "the server lacks \"{}\": PUT it to /v1/blobs/{} first", name, digest->hex());
-    add_file(services, upload, {clean_name(name), *digest, stamp->size}, path);
+    add_file(services, upload, {clean_name(name), *digest, stamp->size}, path, load_measured(services.store, *digest));
   }
 }
 

@@ -1,22 +1,20 @@
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/file_measurement.h"
 #include "server/service/call.h"
-#include "server/upload/early_analysis.h"
 
 namespace weighbridge {
 
 // A model that has arrived and is not yet in the store. Dropping it leaves nothing behind.
 struct Upload {
   Manifest manifest;
-  std::vector<std::string> paths;  // Where each of manifest.files lies now.
+  std::vector<std::string> paths;         // Where each of manifest.files lies now.
+  std::vector<MeasuredTensors> measured;  // What is known of each.
   std::vector<StagedBlob> staged;
   Parameters parameters;
-  std::unique_ptr<EarlyAnalysis> early;  // May be null.
 };
 
 // Receives a raw file, a multipart form, or {"files": {name: sha256}} that names blobs. The form's plain fields, the

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/file_measurement.h"
 #include "analysis/reader.h"
 #include "analysis/slice.h"
 #include "analysis/statistics.h"
@@ -174,19 +175,31 @@ TEST_F(Views, WhatDoesNotFitIsRefusedByName) {
 }
 
 TEST_F(Views, MeasuringAFileAsItArrivesChangesNoDigit) {
-  std::string bytes(5'000'001, '\0');
+  constexpr std::uint64_t kCount = 5'000'001;
+  std::string bytes(kCount + 100, '\0');
   std::generate(bytes.begin(), bytes.end(), std::ref(random_));
   const Bytes file = model_.keep(bytes);
-  model_.tensors.push_back(stored_tensor("a", element_type("float8_e4m3fn"), {file.size()}, file));
+  model_.tensors.push_back(stored_tensor("late", element_type("float8_e4m3fn"), {kCount}, file.from(100, "test")));
+  model_.tensors.push_back(stored_tensor("early", element_type("int8"), {50}, file.from(7, "test")));
   Job job;
-  const Moments at_once = ModelMeasurement(model_).finish(job).front();
-  ModelMeasurement gradual(model_);
-  for (const std::uint64_t arrived : {100, 2'500'000, 4'200'000}) gradual.advance(job, file.slice(0, arrived, "test"));
-  const Moments in_steps = gradual.finish(job).front();
-  EXPECT_EQ(in_steps.count(), file.size());
-  EXPECT_EQ(in_steps.offset, at_once.offset);
-  EXPECT_EQ(in_steps.squared_deviations, at_once.squared_deviations);
-  EXPECT_EQ(job.done(), 2 * file.size());
+  FileMeasurement gradual(model_, file);
+  for (const std::uint64_t arrived : {100UL, 2'500'000UL, 4'200'000UL, file.size() - 1, file.size()}) {
+    gradual.advance(job, file.slice(0, arrived, "test").from(gradual.position(), "test"));
+    EXPECT_EQ(gradual.finished().size(), arrived == file.size() ? 2 : 1);
+  }
+  EXPECT_EQ(job.done(), kCount + 50);
+
+  model_.tensors.push_back(stored_tensor("another type", element_type("uint8"), {50}, file.from(7, "test")));
+  const MeasuredTensors measured = gradual.finished();
+  const auto known = known_moments(model_, {{file, &measured}});
+  EXPECT_FALSE(known[2]);
+  for (const std::size_t index : {0, 1}) {
+    const Moments at_once = measure_views(job, std::span(&model_.tensors[index].values, 1)).front();
+    const Moments in_steps = known[index].value_or(Moments());
+    EXPECT_EQ(in_steps.count(), at_once.count());
+    EXPECT_EQ(in_steps.offset, at_once.offset);
+    EXPECT_EQ(in_steps.squared_deviations, at_once.squared_deviations);
+  }
 }
 
 }  // namespace

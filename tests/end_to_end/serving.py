@@ -60,6 +60,16 @@ def upload_files(server, files, query=""):
     return server.request("POST", f"/v1/models{query}", *form(("file", *item) for item in files.items()))
 
 
+WAYS = {
+    "put": lambda server, content: server.upload(content, "a b.bin"),
+    "post": lambda server, content: server.request("POST", "/v1/models?name=a+b.bin", content),
+    "chunked": lambda server, content: server.request(
+        "PUT", "/v1/upload/a%20b.bin", (content[i : i + 100_003] for i in range(0, len(content), 100_003))
+    ),
+    "multipart": lambda server, content: upload_files(server, {"a b.bin": content}),
+}
+
+
 def connect(server, sent=b""):
     link = socket.create_connection(("127.0.0.1", server.port), timeout=60)
     link.sendall(sent)

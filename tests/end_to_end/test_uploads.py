@@ -5,8 +5,9 @@ import struct
 
 import numpy as np
 import pytest
-from harness import Server, cli, cli_json, safetensors
+from harness import Server, cli_json, safetensors
 from serving import (
+    WAYS,
     assert_empty_store,
     assert_holds,
     assert_problem,
@@ -20,25 +21,8 @@ from serving import (
     sha256,
     sharded,
     upload_files,
-    wait_until,
     weights,
 )
-
-
-@pytest.fixture
-def fresh(tmp_path):
-    with Server(tmp_path / "data", "--log-level", "debug") as running:
-        yield running
-
-
-WAYS = {
-    "put": lambda server, content: server.upload(content, "a b.bin"),
-    "post": lambda server, content: server.request("POST", "/v1/models?name=a+b.bin", content),
-    "chunked": lambda server, content: server.request(
-        "PUT", "/v1/upload/a%20b.bin", (content[i : i + 100_003] for i in range(0, len(content), 100_003))
-    ),
-    "multipart": lambda server, content: upload_files(server, {"a b.bin": content}),
-}
 
 
 @pytest.mark.parametrize("count", [5, (1 << 20) - 18, 2_500_001])  # The second makes a file of exactly 4 MiB.
@@ -180,43 +164,4 @@ def test_check_stores_nothing(fresh):
     for policy in (form([("model", "m", broken)], [("policy", '{"nonsense": 1}')]),
                    form([("policy", "p.json", b'{"nonsense": 1}'), ("model", "m", broken)])):  # fmt: skip
         assert_problem(fresh.request("POST", "/v1/check", *policy), 400, "nonsense")
-    assert_empty_store(fresh.data_dir)
-
-
-def gguf(tensors):
-    infos, offset = b"", 0
-    for name, values in tensors.items():
-        infos += struct.pack("<Q", len(name)) + name.encode() + struct.pack("<IQIQ", 1, values.size, 0, offset)
-        offset += values.nbytes
-    header = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), 0) + infos
-    return header + bytes(-len(header) % 32) + b"".join(values.tobytes() for values in tensors.values())
-
-
-@pytest.mark.parametrize(
-    "write",
-    [safetensors, gguf, lambda tensors: safetensors(tensors, {"longer than one step": "x" * (17 << 20)})],
-    ids=["safetensors", "gguf", "long header"],
-)
-@pytest.mark.parametrize("way", ["put", "multipart"])
-def test_analysis_during_the_upload_gives_the_same_digits(fresh, tmp_path, write, way):
-    content = write(
-        {f"w{seed}": weights(seed, count) + seed for seed, count in enumerate([8, 7_000_000, 2_000_000, 8])}
-    )
-    (tmp_path / "m").write_bytes(content)
-    report = WAYS[way](fresh, content).json
-    wait_until(lambda: '"event":"request"' in fresh.log)
-    assert "analysed during the upload" in fresh.log
-    assert report["tensors"] == cli_json("stats", tmp_path / "m")["tensors"]
-    assert report["id"] == sha256(content) == cli("id", tmp_path / "m").stdout.decode().strip()
-    assert_holds(fresh, f"/v1/models/{report['id']}", weights(0, 8))
-
-
-def test_a_large_file_that_is_not_the_last_part_of_its_form(fresh):
-    content = gguf({"w": weights(1, 9_000_000)})
-    reply = fresh.request("POST", "/v1/check", *form([("model", "m", content), ("policy", "p", b"{}")]))
-    assert reply.json["passed"] is True
-
-
-def test_a_large_file_that_is_cut_short_is_refused(fresh):
-    assert_problem(fresh.upload(model(1, 9_000_000)[:-4]), 422)
     assert_empty_store(fresh.data_dir)
