@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include <rapidjson/writer.h>
 #include <utf8cpp/utf8/core.h>
@@ -18,9 +19,15 @@ constexpr std::int64_t kLargestSafeInteger = std::int64_t{1} << 53;
 // The library writes straight into the string that is handed out.
 struct StringStream {
   using Ch = char;
-  std::string text;
+  std::string text;  // Longer than what is written: appending to a string costs a call for each letter or word.
+  std::size_t written = 0;
 
-  void Put(char letter) { text.push_back(letter); }
+  char* extend(std::size_t bytes) {
+    constexpr std::size_t kSpare = 1024;
+    if (text.size() - written < bytes) text.resize(written + bytes + kSpare);
+    return text.data() + std::exchange(written, written + bytes);
+  }
+  void Put(char letter) { *extend(1) = letter; }
   void Flush() {}
 };
 
@@ -38,11 +45,12 @@ struct JsonWriter::State {
   StringStream buffer;
   rapidjson::Writer<StringStream> writer{buffer};
 
-  // The library's raw output goes character by character; this places the comma and then copies.
-  void append(std::string_view json) {
+  // The library's raw output goes character by character; this places the comma and leaves room for a value.
+  char* place(std::size_t bytes) {
     writer.RawValue("", 0, rapidjson::kStringType);
-    buffer.text.append(json);
+    return buffer.extend(bytes);
   }
+  void append(std::string_view json) { std::ranges::copy(json, place(json.size())); }
 
   template <class T>
   void append_float(T number) {
@@ -115,8 +123,9 @@ JsonWriter& JsonWriter::value(double number) {
 
 JsonWriter& JsonWriter::value(std::string_view text) {
   if (needs_no_escape(text)) {
-    state_->writer.RawValue("\"", 1, rapidjson::kStringType);
-    state_->buffer.text.append(text).push_back('"');
+    char* quoted = state_->place(text.size() + 2);
+    quoted[0] = '"';
+    *std::ranges::copy(text, quoted + 1).out = '"';
     return *this;
   }
   if (!utf8::is_valid(text.begin(), text.end())) return value(valid_utf8(text));
@@ -147,17 +156,12 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
   return *this;
 }
 
-JsonWriter& JsonWriter::joined(const std::vector<std::string>& arrays) {
-  constexpr std::size_t kRoomToFinish = 4096;
-  std::size_t size = state_->buffer.text.size() + kRoomToFinish;
-  for (const std::string& array : arrays) size += array.size();
-  state_->buffer.text.reserve(size);
-  begin_array();
-  for (const std::string& array : arrays) raw(std::string_view(array).substr(1, array.size() - 2));
-  return end_array();
-}
+void JsonWriter::reserve(std::size_t bytes) { state_->buffer.text.reserve(state_->buffer.written + bytes); }
 
-std::string JsonWriter::take() { return std::move(state_->buffer.text); }
+std::string JsonWriter::take() {
+  state_->buffer.text.resize(std::exchange(state_->buffer.written, 0));
+  return std::move(state_->buffer.text);
+}
 
 std::string to_json(const Value& value) { return JsonWriter().value(value).take(); }
 

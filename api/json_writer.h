@@ -52,8 +52,8 @@ class JsonWriter {
   }
   // One or more finished values, separated by commas.
   JsonWriter& raw(std::string_view json);
-  // One array of the items of these finished arrays, none of which is empty.
-  JsonWriter& joined(const std::vector<std::string>& arrays);
+  // Makes room for this many more bytes.
+  void reserve(std::size_t bytes);
 
   template <class T>
   JsonWriter& field(std::string_view name, const T& content) {

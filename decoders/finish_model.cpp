@@ -1,26 +1,27 @@
+#include <algorithm>
 #include <tuple>
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 
 #include "decoders/model.h"
+#include "decoders/name_map.h"
 #include "decoders/roles.h"
 
 namespace weighbridge {
 namespace {
 
 void make_names_unique(std::vector<Tensor>& tensors) {
-  boost::unordered_flat_map<std::string_view, std::uint64_t> repeats;
+  NameMap<std::uint64_t> repeats;
   repeats.reserve(tensors.size());
   for (Tensor& tensor : tensors) {
-    const auto [first, is_new] = repeats.try_emplace(tensor.name, 1);
+    const auto [last_number, is_new] = repeats.add(tensor.name, 1);
     if (is_new) continue;
     std::string numbered;
     do {
-      numbered = fmt::format("{}#{}", tensor.name, ++first->second);
-    } while (repeats.contains(numbered));
+      numbered = fmt::format("{}#{}", tensor.name, ++last_number);
+    } while (repeats.find(numbered) != nullptr);
     tensor.name = std::move(numbered);
-    repeats.emplace(tensor.name, 1);
+    repeats.add(tensor.name, 1);
   }
 }
 
@@ -58,16 +59,24 @@ const View::Packed* whole_storage(const Tensor& tensor) {
 }
 
 void find_aliases(std::vector<Tensor>& tensors) {
-  using Key = std::tuple<const std::byte*, std::uint64_t, const ElementType*>;
-  boost::unordered_flat_map<Key, std::size_t> first_user;
-  first_user.reserve(tensors.size());
+  using Key = std::tuple<std::uintptr_t, std::uint64_t, const ElementType*>;  // Address, count and type.
+  std::vector<std::pair<Key, std::size_t>> users;
+  users.reserve(tensors.size());
   for (std::size_t index = 0; index < tensors.size(); ++index) {
-    Tensor& tensor = tensors[index];
+    const Tensor& tensor = tensors[index];
     const View::Packed* storage = whole_storage(tensor);
     if (storage == nullptr || tensor.alias_of || storage->bytes.size() != storage->type->bytes_for(tensor.count))
       continue;
-    const auto [first, is_new] = first_user.try_emplace({storage->bytes.data(), tensor.count, storage->type}, index);
-    if (!is_new) tensor.alias_of = first->second;
+    users.emplace_back(Key(reinterpret_cast<std::uintptr_t>(storage->bytes.data()), tensor.count, storage->type),
+                       index);
+  }
+  if (!std::ranges::is_sorted(users)) std::ranges::sort(users);
+  for (std::size_t first = 0, next = 1; next < users.size(); ++next) {
+    if (users[next].first == users[first].first) {
+      tensors[users[next].second].alias_of = users[first].second;
+    } else {
+      first = next;
+    }
   }
 }
 

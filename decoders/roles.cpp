@@ -6,6 +6,8 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "decoders/words.h"
+
 namespace weighbridge {
 namespace {
 
@@ -33,14 +35,6 @@ constexpr std::string_view kTakeSettings[] = {
 
 bool is_among(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
 
-bool equals_in_any_case(std::string_view text, std::string_view lower) {
-  return std::ranges::equal(text, lower, {}, [](unsigned char letter) { return std::tolower(letter); });
-}
-
-bool has_part(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != name.npos; });
-}
-
 bool is_word_at(std::string_view name, std::size_t at, std::size_t length) {
   const auto is_letter = [&](std::size_t i) { return std::isalpha(static_cast<unsigned char>(name[i])) != 0; };
   return (at == 0 || !is_letter(at - 1)) && (at + length == name.size() || !is_letter(at + length));
@@ -66,13 +60,13 @@ bool is_optimizer_entry(std::string_view name) {
   if (at == name.npos || (at > 0 && name[at - 1] != '.')) return false;
   const std::string_view rest = name.substr(at + kState.size());
   const std::size_t digits = rest.find_first_not_of("0123456789");
-  return digits != rest.npos && digits > 0 && rest.rfind('.') == digits && !has_part(rest, {"weight", "bias"});
+  return digits != rest.npos && digits > 0 && rest.rfind('.') == digits && !mentions(rest, {"weight", "bias"});
 }
 
 bool is_named_as_state(const Tensor& tensor) {
   const std::string_view name = tensor.name;
   if (tensor.shape.size() == 4 && (name.ends_with("attn.bias") || name.ends_with("attention.bias"))) return true;
-  if (name.starts_with("optimizer") || has_part(name, {".optimizer"}) || is_optimizer_entry(name)) return true;
+  if (name.starts_with("optimizer") || mentions(name, {".optimizer"}) || is_optimizer_entry(name)) return true;
   return ends_in(name, kStateEndings) || (tensor.count == 1 && ends_in(name, kProgressEndings)) ||
          std::ranges::any_of(kStateWords, [&](std::string_view word) { return has_word(name, word); });
 }
@@ -123,9 +117,8 @@ bool is_scale_port(const Node& node, std::string_view port, const Tensor& tensor
 
 bool is_setting_port(const Node& node, std::string_view port, const Tensor& tensor) {
   if (is_among(port, kSettingPorts) || (port == "scales" && is_among(node.type, kResizers))) return true;
-  const auto is_type = [&](std::string_view type) { return equals_in_any_case(node.type, type); };
-  return tensor.count == 1 ? std::ranges::any_of(kTakeSettings, is_type)
-                           : is_type("add") && starts_as_causal_mask(tensor);
+  const std::string type = lower_case(node.type);
+  return tensor.count == 1 ? is_among(type, kTakeSettings) : type == "add" && starts_as_causal_mask(tensor);
 }
 
 // None when an operator may compute with it as with a weight.
@@ -160,11 +153,11 @@ bool is_integer_weight(const Model& model, const Tensor& tensor) {
   if (!tensor.used_by.empty()) {
     return has_use(model, tensor, [](const Node& node, std::string_view port) {
       return node.category == Category::Layer &&
-             !has_part(port, {"shape", "size", "zp", "zero", "indices", "lens", "lookup"});
+             !mentions(port, {"shape", "size", "zp", "zero", "indices", "lens", "lookup"});
     });
   }
   // With no operator to go by: counters and indices are wide, and so narrow integers are taken as weights.
-  return !has_part(tensor.dtype, {"bool", "32", "48", "64"}) && tensor.count > 1 && !has_part(tensor.name, {"mask"});
+  return !mentions(tensor.dtype, {"bool", "32", "48", "64"}) && tensor.count > 1 && !mentions(tensor.name, {"mask"});
 }
 
 Role likely_role(const Model& model, const Tensor& tensor, const NamedScales& scales) {

@@ -99,30 +99,39 @@ void check_adapter(const Model& model, std::span<const Moments> statistics, Find
 }
 
 // Equal tensors have equal moments, so sorting by those brings them together.
-void check_twins(const Model& model, std::span<const Moments> statistics, const Policy& policy, Findings& findings) {
-  std::vector<std::size_t> weights;
+void check_twins(const Model& model, std::span<const Moments> statistics, std::span<const Purpose> purposes,
+                 const Policy& policy, Findings& findings) {
+  struct Weight {
+    double spread;  // It settles nearly every comparison without a look at the tensor.
+    std::size_t index;
+  };
+  std::vector<Weight> weights;
   for (std::size_t index = 0; index < model.tensors.size(); ++index) {
     const Tensor& tensor = model.tensors[index];
     const bool is_large = static_cast<double>(tensor.count) >= policy.thresholds.weight_values;
     if (tensor.role != Role::Weight || !is_large || !(statistics[index].min < statistics[index].max)) continue;
-    if (views::storage_of(*tensor.values) != nullptr && purpose_of(model, tensor) == Purpose::Matrix)
-      weights.push_back(index);
+    if (purposes[index] == Purpose::Matrix && views::storage_of(*tensor.values) != nullptr)
+      weights.push_back({static_cast<double>(statistics[index].squared_deviations), index});
   }
   const auto key = [&](std::size_t index) {
     return std::tie(statistics[index].squared_deviations, statistics[index].offset, model.tensors[index].shape,
                     model.tensors[index].dtype);
   };
   const auto bytes = [&](std::size_t index) { return views::storage_of(*model.tensors[index].values)->bytes.text(); };
-  std::stable_sort(weights.begin(), weights.end(), [&](std::size_t a, std::size_t b) { return key(a) < key(b); });
+  std::stable_sort(weights.begin(), weights.end(), [&](const Weight& a, const Weight& b) {
+    return a.spread != b.spread ? a.spread < b.spread : key(a.index) < key(b.index);
+  });
   for (std::size_t first = 0, next = 1; next < weights.size(); ++next) {
-    if (key(weights[first]) != key(weights[next]) || bytes(weights[first]) != bytes(weights[next])) {
+    const std::size_t original = weights[first].index;
+    const std::size_t copy = weights[next].index;
+    if (weights[first].spread != weights[next].spread || key(original) != key(copy) || bytes(original) != bytes(copy)) {
       first = next;
       continue;
     }
-    findings.push_back({"identical-tensors", Severity::Note,
-                        fmt::format("it is a copy of {}: tied on purpose, or written twice by mistake",
-                                    model.tensors[weights[first]].name),
-                        model.tensors[weights[next]].name, weights[next]});
+    findings.push_back(
+        {"identical-tensors", Severity::Note,
+         fmt::format("it is a copy of {}: tied on purpose, or written twice by mistake", model.tensors[original].name),
+         model.tensors[copy].name, copy});
   }
 }
 
@@ -161,11 +170,12 @@ std::vector<std::size_t> meanings_of(const Model& model) {
 CheckResult check_model(Job& job, const Model& model, std::span<const Moments> statistics, std::uint64_t file_bytes,
                         const Policy& policy) {
   std::vector<Findings> by_tensor(model.tensors.size());
+  std::vector<Purpose> purposes(model.tensors.size(), Purpose::Unknown);
   const std::vector<std::size_t> meanings = meanings_of(model);
   run_in_parallel(job, model.tensors.size(), [&](std::size_t index) {
     if (!model.tensors[index].values) return;
-    by_tensor[index] =
-        check_tensor(job, model, index, purpose_of(model, model.tensors[meanings[index]]), statistics, policy);
+    purposes[index] = purpose_of(model, model.tensors[meanings[index]]);
+    by_tensor[index] = check_tensor(job, model, index, purposes[index], statistics, policy);
   });
   Findings findings;
   check_patterns(model, policy, findings);
@@ -174,7 +184,7 @@ CheckResult check_model(Job& job, const Model& model, std::span<const Moments> s
   check_limits(model, file_bytes, policy, findings);
   for (Findings& found : by_tensor) std::move(found.begin(), found.end(), std::back_inserter(findings));
   check_adapter(model, statistics, findings);
-  check_twins(model, statistics, policy, findings);
+  check_twins(model, statistics, purposes, policy, findings);
   check_graphs(model, findings);
 
   std::erase_if(findings, [&](const Finding& finding) { return policy.is_off(finding.rule); });

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "analysis/graph/summary.h"
+
 namespace weighbridge::diff {
 namespace {
 
@@ -22,12 +24,8 @@ Entries flattened(const Value::Map& metadata) {
 }
 
 Entries operator_counts(const Model& model) {
-  std::map<std::string_view, std::uint64_t> counts;
-  for (const Graph& graph : model.graphs) {
-    for (const Node& node : graph.nodes) ++counts[node.type];
-  }
   Entries entries;
-  for (const auto& [type, count] : counts) entries.emplace(type, count);
+  for (const auto& [type, count] : count_operators(model.graphs)) entries.emplace(type, count);
   return entries;
 }
 

@@ -70,7 +70,7 @@ void sort_in_order_of_a(std::vector<Pair>& pairs) {
 Diff diff_models(Job& job, const Model& a, const Model& b, const Options& options) {
   const Conventions conventions(a, b);
   Pairing pairing{Inventory(a, options.ignored), Inventory(b, options.ignored)};
-  const bool is_anything_left = !pairing.a.in_state(State::Free).empty() || !pairing.b.in_state(State::Free).empty();
+  const bool is_anything_left = pairing.a.has(State::Free) || pairing.b.has(State::Free);
   if (!options.ignored.empty() && !is_anything_left)
     fail(Failure::BadRequest, "ignore leaves no tensor to compare: use a narrower glob");
   pairing.pairs.reserve(std::min(a.tensors.size(), b.tensors.size()));

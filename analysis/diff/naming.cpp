@@ -129,10 +129,6 @@ constexpr GgufName kLayerNames[] = {
 
 }  // namespace
 
-bool mentions(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return name.find(part) != name.npos; });
-}
-
 bool is_anonymous(std::string_view name) {
   const auto is_counter = [](std::string_view text) { return std::all_of(text.begin(), text.end(), is_digit); };
   if (is_counter(name) || (name.ends_with("_output_0") && mentions(name, {"Constant"}))) return true;

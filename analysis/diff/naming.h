@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 
-namespace weighbridge::diff {
+#include "decoders/words.h"
 
-bool mentions(std::string_view name, std::initializer_list<std::string_view> parts);
+namespace weighbridge::diff {
 
 // Made up by an exporter from a counter, such as 459, onnx::MatMul_131 or tfl.pseudo_qconst5.
 bool is_anonymous(std::string_view name);

@@ -55,10 +55,6 @@ std::string Operand::slice() const {
 
 std::string Operand::label() const { return section ? fmt::format("{}[{}]", tensor->name, slice()) : tensor->name; }
 
-const std::string& own_name(const Tensor& tensor) {
-  return tensor.logical_name.empty() ? tensor.name : tensor.logical_name;
-}
-
 bool Pair::is_identical() const {
   return measured && measured->error.identical() && !adjustment.scales() &&
          adjustment.kind != Adjustment::Kind::BatchNormShift;

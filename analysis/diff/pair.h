@@ -6,7 +6,7 @@
 
 #include "analysis/diff/layout.h"
 #include "analysis/diff/measure.h"
-#include "decoders/model.h"
+#include "decoders/roles.h"
 
 namespace weighbridge::diff {
 
@@ -38,9 +38,6 @@ struct Operand {
   // The name, with any slice in brackets.
   std::string label() const;
 };
-
-// The logical name where there is one.
-const std::string& own_name(const Tensor& tensor);
 
 enum class MatchedBy : std::uint8_t { Rule, Name, NameMap, Graph, Content, Tied };
 

@@ -1,8 +1,10 @@
 #include "analysis/diff/pairing.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "analysis/names.h"
+#include "decoders/name_map.h"
 #include "decoders/roles.h"
 
 namespace weighbridge::diff {
@@ -20,6 +22,8 @@ Inventory::Inventory(const Model& model, std::span<const std::string> ignored_gl
     for (const std::size_t source : entry.derived_from) states_[source] = State::LeftOut;
   }
 }
+
+bool Inventory::has(State state) const { return std::ranges::find(states_, state) != states_.end(); }
 
 std::vector<std::size_t> Inventory::in_state(State state) const {
   std::vector<std::size_t> indices;
@@ -78,9 +82,7 @@ const Node* layer_of(const Model& model, const Tensor& tensor) {
   return nullptr;
 }
 
-bool Pairing::has_free_on_both_sides() const {
-  return !a.in_state(State::Free).empty() && !b.in_state(State::Free).empty();
-}
+bool Pairing::has_free_on_both_sides() const { return a.has(State::Free) && b.has(State::Free); }
 
 Pair& Pairing::add(const Operand& of_a, const Operand& of_b, MatchedBy matched_by) {
   a.set_state(of_a.index, State::Paired);
@@ -89,6 +91,7 @@ Pair& Pairing::add(const Operand& of_a, const Operand& of_b, MatchedBy matched_b
 }
 
 void Pairing::remove_if(const std::function<bool(const Pair&)>& is_removed) {
+  if (std::ranges::none_of(pairs, is_removed)) return;
   const auto mark_all = [&](State state) {
     for (const Pair& pair : pairs) {
       a.set_state(pair.a.index, state);
@@ -107,18 +110,21 @@ std::vector<Pairing::Proposal> Pairing::with_equal_keys(MatchedBy matched_by, co
     std::size_t count = 0;
     std::size_t claims = 0;
   };
-  boost::unordered_flat_map<std::string, Holders> in_b;
-  for (const std::size_t index : b.in_state(State::Free)) {
+  const std::vector<std::size_t> free_in_b = b.in_state(State::Free);
+  std::deque<std::string> keys;
+  NameMap<Holders> in_b;
+  in_b.reserve(free_in_b.size());
+  for (const std::size_t index : free_in_b) {
     std::string key = key_of(Which::B, b.tensor(index));
-    if (!key.empty()) ++in_b.try_emplace(std::move(key), Holders{index}).first->second.count;
+    if (!key.empty()) ++in_b.add(keys.emplace_back(std::move(key)), {index}).first.count;
   }
   if (in_b.empty()) return {};
   std::vector<std::pair<std::size_t, const Holders*>> claims;
   for (const std::size_t index : a.in_state(State::Free)) {
-    const auto found = in_b.find(key_of(Which::A, a.tensor(index)));
-    if (found == in_b.end()) continue;
-    ++found->second.claims;
-    claims.emplace_back(index, &found->second);
+    Holders* holders = in_b.find(key_of(Which::A, a.tensor(index)));
+    if (holders == nullptr) continue;
+    ++holders->claims;
+    claims.emplace_back(index, holders);
   }
   std::vector<Proposal> proposals;
   for (const auto& [index, holders] : claims) {

@@ -28,6 +28,7 @@ class Inventory {
   Operand operand(std::size_t index) const { return {index, &tensor(index)}; }
   State state(std::size_t index) const { return states_[index]; }
   void set_state(std::size_t index, State state) { states_[index] = state; }
+  bool has(State state) const;
   std::vector<std::size_t> in_state(State state) const;
   // The weights in that state that have values to compare.
   std::vector<Operand> weights(State state) const;

@@ -75,13 +75,13 @@ LayoutFit best_layout(const Operand& a, const Operand& b, std::span<const std::u
 }
 
 void lay_out(Job& job, std::span<Pair> pairs, const Conventions& conventions) {
-  for (Pair& pair : pairs) {
-    if (pair.layout || !pair.is_comparable()) continue;
-    job.stop_if_cancelled();
+  run_in_parallel(job, pairs.size(), [&](std::size_t index) {
+    Pair& pair = pairs[index];
+    if (pair.layout || !pair.is_comparable()) return;
     std::optional<Layout> layout = conventions.layout_of(pair);
     if (!layout) layout = likely_layout(pair);
     pair = laid_out(pair, std::move(*layout));
-  }
+  });
 }
 
 void try_alternatives(Job& job, std::span<Pair> pairs, const std::function<bool(const Pair&)>& is_wanted,

@@ -8,16 +8,13 @@
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pair_findings.h"
 #include "analysis/reader.h"
+#include "analysis/task_graph.h"
 #include "decoders/roles.h"
 
 namespace weighbridge::diff {
 namespace {
 
 constexpr std::uint64_t kLargestBias = 1 << 16;
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 // A finding's index is always one of A.
 Finding finding_on(Which side, const Model& model, std::size_t index, std::string_view rule, Severity severity,
@@ -40,9 +37,9 @@ void add_unread(Which side, const Model& model, std::span<const std::size_t> com
     return !tensor.values && tensor.unavailable.empty();
   });
   if (texts > 0)
-    findings.push_back(
-        {"text", Severity::Note,
-         fmt::format("{} has {} of text, which is not compared.", letter(side), counted(texts, "tensor"))});
+    findings.push_back({"text", Severity::Note,
+                        fmt::format("{} has {} of text, which is not compared.", letter(side),
+                                    counted(std::to_string(texts), "tensor"))});
 }
 
 // Adding zeros or multiplying by ones changes nothing.
@@ -95,36 +92,50 @@ std::vector<std::size_t> compared_tensors(const Diff& diff, Which side) {
   return indices;
 }
 
-void judge_pairs(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds, Judgement& result) {
+// What the totals and the order of the pairs need to know of one.
+struct Standing {
+  bool fails;
+  bool is_identical;
+  bool is_trained;
+  bool counts_overall;  // A mask of -1e38 or a table of indices would drown the weights.
+  double sqnr_db;
+};
+
+Standing standing_of(const Model& a, const Pair& pair, std::span<const Finding> findings) {
+  const Tensor& tensor = *pair.a.tensor;
+  const bool has_sqnr = pair.measured && pair.measured->error.nonfinite_changed == 0;
+  return {.fails = !pair.measured || std::ranges::count(findings, Severity::Error, &Finding::severity) > 0,
+          .is_identical = pair.is_identical(),
+          .is_trained = tensor.alias_of || is_trained(a, tensor),
+          .counts_overall = pair.measured && is_layer_weight(a, tensor),
+          .sqnr_db = has_sqnr ? pair.measured->error.sqnr_db() : -std::numeric_limits<double>::infinity()};
+}
+
+void judge_pairs(Job& job, const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds,
+                 Judgement& result) {
   const std::size_t count = diff.pairs.size();
   std::vector<std::vector<Finding>> of_pair(count);
   for (const Suspicion& suspicion : diff.suspicions) {
     of_pair[suspicion.pair].push_back(
         finding_about(diff.pairs[suspicion.pair], suspicion.rule, Severity::Error, suspicion.message));
   }
-  std::vector<double> sqnr_db(count, -std::numeric_limits<double>::infinity());
+  std::vector<Standing> standings(count);
+  run_in_parallel(job, count, [&](std::size_t index) {
+    add_pair_findings(a, b, diff.pairs[index], thresholds, !of_pair[index].empty(), of_pair[index]);
+    standings[index] = standing_of(a, diff.pairs[index], of_pair[index]);
+  });
   for (std::size_t index = 0; index < count; ++index) {
-    const Pair& pair = diff.pairs[index];
-    add_pair_findings(a, b, pair, thresholds, !of_pair[index].empty(), of_pair[index]);
-    const bool fails =
-        !pair.measured || std::any_of(of_pair[index].begin(), of_pair[index].end(),
-                                      [](const Finding& finding) { return finding.severity == Severity::Error; });
-    result.pair_fails.push_back(fails);
-    result.failed_pairs += fails ? 1 : 0;
-    result.identical_pairs += pair.is_identical() ? 1 : 0;
-    if (!pair.measured) continue;
-    if (pair.measured->error.nonfinite_changed == 0) sqnr_db[index] = pair.measured->error.sqnr_db();
-    // A mask of -1e38 or a table of indices would drown the weights.
-    if (is_layer_weight(a, *pair.a.tensor)) result.overall.merge(pair.measured->error);
+    const Standing& standing = standings[index];
+    result.pair_fails.push_back(standing.fails);
+    result.failed_pairs += standing.fails ? 1 : 0;
+    result.identical_pairs += standing.is_identical ? 1 : 0;
+    if (standing.counts_overall) result.overall.merge(diff.pairs[index].measured->error);
   }
   result.worst_first.resize(count);
   std::iota(result.worst_first.begin(), result.worst_first.end(), 0);
-  const auto rank = [&](std::size_t index) {
-    const Tensor& tensor = *diff.pairs[index].a.tensor;
-    return std::tuple(!result.pair_fails[index], !tensor.alias_of && !is_trained(a, tensor), sqnr_db[index]);
-  };
-  std::stable_sort(result.worst_first.begin(), result.worst_first.end(),
-                   [&](std::size_t x, std::size_t y) { return rank(x) < rank(y); });
+  std::ranges::stable_sort(result.worst_first, {}, [&](std::size_t index) {
+    return std::tuple(!standings[index].fails, !standings[index].is_trained, standings[index].sqnr_db);
+  });
   for (const std::size_t index : result.worst_first) {
     std::move(of_pair[index].begin(), of_pair[index].end(), std::back_inserter(result.findings));
   }
@@ -143,7 +154,7 @@ bool have_nothing_in_common(const Diff& diff) {
 }
 
 std::string summary_of(const Diff& diff, const Judgement& result) {
-  const std::string pairs = counted(diff.pairs.size(), "pair");
+  const std::string pairs = counted(std::to_string(diff.pairs.size()), "pair");
   if (result.is_identical && diff.pairs.empty()) return "Nothing to compare: neither model has a tensor of numbers.";
   if (result.is_identical) return fmt::format("Identical: {}.", pairs);
   std::string text =
@@ -158,7 +169,7 @@ std::string summary_of(const Diff& diff, const Judgement& result) {
 
 }  // namespace
 
-Judgement judge(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds) {
+Judgement judge(Job& job, const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds) {
   Judgement result;
   for (const Which side : {Which::A, Which::B})
     add_unread(side, side == Which::A ? a : b, compared_tensors(diff, side), result.findings);
@@ -168,7 +179,7 @@ Judgement judge(const Model& a, const Model& b, const Diff& diff, const Threshol
     result.findings.push_back({"nothing-in-common", Severity::Error,
                                "The two models have nothing in common: no weight of one is like any of the other."});
   }
-  judge_pairs(a, b, diff, thresholds, result);
+  judge_pairs(job, a, b, diff, thresholds, result);
   if (!is_unrelated) add_unpaired(a, b, diff, thresholds.unpaired, result.findings);
   std::stable_sort(result.findings.begin(), result.findings.end(),
                    [](const Finding& x, const Finding& y) { return x.severity < y.severity; });

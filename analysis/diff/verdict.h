@@ -31,7 +31,7 @@ struct Judgement {
   std::string summary;  // One line.
 };
 
-Judgement judge(const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds);
+Judgement judge(Job& job, const Model& a, const Model& b, const Diff& diff, const Thresholds& thresholds);
 
 // A float graph has zero points only because its operators ask for them, so they are not held against real ones.
 bool is_placeholder(const Pair& pair);

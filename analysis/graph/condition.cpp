@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "analysis/graph/tokens.h"
+#include "decoders/words.h"
 
 namespace weighbridge {
 namespace {
@@ -76,9 +77,7 @@ bool compares(std::string_view op, const Operand& left, const Operand& right) {
 }  // namespace
 
 std::string activation_parameter(const Node& node) {
-  std::string name = node.activation.empty() ? "none" : node.activation;
-  for (char& character : name) character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
-  return name;
+  return node.activation.empty() ? "none" : lower_case(node.activation);
 }
 
 bool holds(const Syntax& condition, const Node& node, StepBudget& steps) {

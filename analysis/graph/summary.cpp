@@ -1,7 +1,7 @@
 #include "analysis/graph/summary.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <utility>
 
 #include "analysis/graph/wiring.h"
 
@@ -27,7 +27,7 @@ Index first_value(const std::vector<Port>& ports) {
 }
 
 std::vector<NodeWeights> weights_in(const Graph& graph, const std::vector<Tensor>& tensors,
-                                    const std::vector<Index>& counted) {
+                                    const std::vector<Index>& counted, std::vector<const Node*>& last_readers) {
   std::vector<Index> carried(graph.values.size());
   std::vector<bool> is_read(graph.values.size());
   for (std::size_t value = 0; value < carried.size(); ++value) {
@@ -36,15 +36,15 @@ std::vector<NodeWeights> weights_in(const Graph& graph, const std::vector<Tensor
   for (const Node& node : graph.nodes) for_each_value(node.inputs, [&](std::size_t value) { is_read[value] = true; });
 
   std::vector<NodeWeights> weights(graph.nodes.size());
-  for (const std::size_t index : post_order(dependencies_of(graph)).order) {
+  for (const std::size_t index : evaluation_order(graph).order) {
     const Node& node = graph.nodes[index];
     const Index from = first_value(node.inputs);
     const Index to = first_value(node.outputs);
     const bool hands_on = node.passes_through && from && to && is_read[*to] && carried[*from];
     if (hands_on) carried[*to] = carried[*from];
-    std::unordered_set<std::size_t> seen;
     for_each_value(node.inputs, [&](std::size_t value) {
-      if (!carried[value] || (hands_on && value == from) || !seen.insert(*carried[value]).second) return;
+      if (!carried[value] || (hands_on && value == from)) return;
+      if (std::exchange(last_readers[*carried[value]], &node) == &node) return;
       weights[index].tensors.push_back(*carried[value]);
       weights[index].parameters += tensors[*carried[value]].count;
     });
@@ -64,8 +64,9 @@ std::map<std::string_view, std::uint64_t> count_operators(const std::vector<Grap
 
 std::vector<std::vector<NodeWeights>> weights_of(const std::vector<Graph>& graphs, const std::vector<Tensor>& tensors) {
   const std::vector<Index> counted = counted_tensors(tensors);
+  std::vector<const Node*> last_readers(tensors.size());
   std::vector<std::vector<NodeWeights>> weights;
-  for (const Graph& graph : graphs) weights.push_back(weights_in(graph, tensors, counted));
+  for (const Graph& graph : graphs) weights.push_back(weights_in(graph, tensors, counted, last_readers));
   return weights;
 }
 

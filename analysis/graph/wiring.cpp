@@ -27,6 +27,18 @@ Edges dependencies_of(const Graph& graph) {
   return edges;
 }
 
+PostOrder evaluation_order(const Graph& graph) {
+  const std::vector<std::size_t> producers = producers_of(graph);
+  bool is_in_order = true;
+  for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
+    for_each_value(graph.nodes[node].inputs, [&](std::size_t value) {
+      is_in_order = is_in_order && (producers[value] == kNoNode || producers[value] < node);
+    });
+  }
+  // Most files are, and need no edges.
+  return post_order(is_in_order ? Edges(graph.nodes.size()) : dependencies_of(graph));
+}
+
 std::vector<std::size_t> canonical_order(const Graph& graph) {
   const Edges edges = dependencies_of(graph);
   const std::vector<std::size_t> producers = producers_of(graph);
@@ -60,7 +72,7 @@ Edges branches_of(const std::vector<Graph>& graphs) {
 
 void refuse_cycles(const std::vector<Graph>& graphs) {
   for (const Graph& graph : graphs) {
-    const std::vector<std::size_t> cycle = post_order(dependencies_of(graph)).cycle;
+    const std::vector<std::size_t> cycle = evaluation_order(graph).cycle;
     if (cycle.empty()) continue;
     fail(Failure::Damaged, "graph '{:.200}' has a cycle of nodes: {}", graph.name,
          cycle_text(cycle, [&](std::size_t node) -> std::string_view { return graph.nodes[node].name; }));

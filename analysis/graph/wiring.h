@@ -24,6 +24,9 @@ std::vector<std::size_t> producers_of(const Graph& graph);
 // For each node, the nodes that compute its inputs.
 Edges dependencies_of(const Graph& graph);
 
+// Every node after those that it reads, as near to the order of the file as that allows.
+PostOrder evaluation_order(const Graph& graph);
+
 // Every node after those that it reads: depth first from each output in turn, then from the rest in name order.
 std::vector<std::size_t> canonical_order(const Graph& graph);
 

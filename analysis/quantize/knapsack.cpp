@@ -33,6 +33,7 @@ long double saving_rate(const Option& from, const Option& to) {
 
 std::vector<Option> convex_hull(const std::vector<Option>& options) {
   std::vector<Option> hull;
+  hull.reserve(options.size());
   for (const Option& option : options) {
     while (hull.size() > 1 && saving_rate(hull[hull.size() - 2], hull.back()) < saving_rate(hull.back(), option)) {
       hull.pop_back();
@@ -40,6 +41,25 @@ std::vector<Option> convex_hull(const std::vector<Option>& options) {
     hull.push_back(option);
   }
   return hull;
+}
+
+std::size_t option_count(const std::vector<std::vector<Option>>& items) {
+  return std::transform_reduce(items.begin(), items.end(), std::size_t{0}, std::plus(), std::ranges::size);
+}
+
+struct Rank {
+  double rate;  // Rounded, which settles nearly every comparison without a look at the step.
+  std::size_t step;
+};
+
+std::vector<Rank> best_first(const std::vector<Knapsack::Step>& steps) {
+  const auto rate_of = [&](std::size_t step) { return saving_rate(steps[step].from, steps[step].to); };
+  std::vector<Rank> ranks(steps.size());
+  for (std::size_t step = 0; step < steps.size(); ++step) ranks[step] = {static_cast<double>(rate_of(step)), step};
+  std::stable_sort(ranks.begin(), ranks.end(), [&](const Rank& a, const Rank& b) {
+    return a.rate != b.rate ? a.rate > b.rate : rate_of(a.step) > rate_of(b.step);
+  });
+  return ranks;
 }
 
 // The steps of the undecided items, in a tree of sums. Nothing is ever subtracted, so that a tensor near 1e30 leaves
@@ -54,9 +74,12 @@ class Relaxation {
     for (std::size_t node = leaves_ - 1; node > 0; --node) add_up(node);
   }
 
-  void remove(std::size_t step) {
-    sums_[leaves_ + step] = {};
-    for (std::size_t node = (leaves_ + step) / 2; node > 0; node /= 2) add_up(node);
+  // Level by level, so that the steps' misses of the cache overlap.
+  void remove(std::span<const std::size_t> steps) {
+    for (const std::size_t step : steps) sums_[leaves_ + step] = {};
+    for (unsigned level = 1; leaves_ >> level > 0; ++level) {
+      for (const std::size_t step : steps) add_up((leaves_ + step) >> level);
+    }
   }
 
   // The savings that `room` does not reach, if a step could be taken in part.
@@ -104,6 +127,7 @@ struct Partial {
 
 std::vector<Partial> extended(const std::vector<Partial>& beam, const std::vector<Option>& options, double room) {
   std::vector<Partial> next;
+  next.reserve(beam.size() * options.size());
   for (const Option& option : options) {
     for (std::uint32_t parent = 0; parent < beam.size(); ++parent) {
       const double weight = beam[parent].weight + (option.weight - options.front().weight);
@@ -125,38 +149,41 @@ void narrow_to(std::vector<Partial>& beam, std::size_t width, const Relaxation& 
 }  // namespace
 
 Knapsack::Knapsack(std::vector<std::vector<Option>> items) : items_(std::move(items)) {
+  std::vector<Step> by_item;
+  by_item.reserve(option_count(items_));
   for (std::size_t item = 0; item < items_.size(); ++item) {
     keep_undominated(items_[item]);
     const std::vector<Option> hull = convex_hull(items_[item]);
-    for (std::size_t i = 1; i < hull.size(); ++i) steps_.push_back({item, hull[i - 1], hull[i]});
+    first_steps_.push_back(by_item.size());
+    for (std::size_t i = 1; i < hull.size(); ++i) by_item.push_back({item, hull[i - 1], hull[i]});
   }
-  std::stable_sort(steps_.begin(), steps_.end(),
-                   [](const Step& a, const Step& b) { return saving_rate(a.from, a.to) > saving_rate(b.from, b.to); });
+  first_steps_.push_back(by_item.size());
+  steps_.reserve(by_item.size());
+  places_.resize(by_item.size());
+  for (const Rank& rank : best_first(by_item)) {
+    places_[rank.step] = steps_.size();
+    steps_.push_back(by_item[rank.step]);
+  }
 }
 
 std::optional<std::vector<std::uint32_t>> Knapsack::solve(Job& job, double most_weight) const {
   double room = most_weight;
-  std::size_t options = 1;
-  for (const std::vector<Option>& item : items_) {
-    room -= item.front().weight;
-    options += item.size();
-  }
+  for (const std::vector<Option>& item : items_) room -= item.front().weight;
   if (room < 0) return std::nullopt;
 
   std::vector<std::size_t> order(items_.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto span_of = [&](std::size_t item) { return items_[item].back().weight - items_[item].front().weight; };
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return span_of(a) > span_of(b); });
-  std::vector<std::vector<std::size_t>> steps_of(items_.size());
-  for (std::size_t step = 0; step < steps_.size(); ++step) steps_of[steps_[step].item].push_back(step);
+  std::vector<double> spans;
+  for (const std::vector<Option>& item : items_) spans.push_back(item.back().weight - item.front().weight);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return spans[a] > spans[b]; });
 
-  const std::size_t width = std::clamp(kWork / options, kLeastBeam, kMostBeam);
+  const std::size_t width = std::clamp(kWork / (1 + option_count(items_)), kLeastBeam, kMostBeam);
   Relaxation rest(steps_);
   std::vector<Partial> beam(1);
   std::vector<std::vector<Link>> history;
   for (const std::size_t item : order) {
     job.stop_if_cancelled();
-    for (const std::size_t step : steps_of[item]) rest.remove(step);
+    rest.remove(std::span(places_).subspan(first_steps_[item], first_steps_[item + 1] - first_steps_[item]));
     beam = extended(beam, items_[item], room);
     narrow_to(beam, width, rest, room);
     std::vector<Link>& links = history.emplace_back();

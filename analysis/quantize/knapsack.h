@@ -41,6 +41,8 @@ class Knapsack {
  private:
   std::vector<std::vector<Option>> items_;  // Weights rise and costs fall.
   std::vector<Step> steps_;
+  std::vector<std::size_t> places_;       // In `steps_`, item by item.
+  std::vector<std::size_t> first_steps_;  // Where each item starts in `places_`, and where the last ends.
 };
 
 }  // namespace weighbridge

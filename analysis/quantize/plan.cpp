@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/quantize/knapsack.h"
+#include "analysis/task_graph.h"
 
 namespace weighbridge {
 namespace {
@@ -41,15 +42,23 @@ class Planner {
   std::optional<Plan> plan(Job& job, Budget budget, const Advice& advice) const {
     const bool limits_size = budget.kind == Budget::Kind::MostBytes;
     const Knapsack by_size = knapsack(true, advice);
-    // A little under the limit, since the search adds the errors up in another order.
-    const auto schemes = limits_size
-                             ? by_size.solve(job, budget.amount)
-                             : knapsack(false, advice).solve(job, std::pow(10, -budget.amount / 10) * (1 - 1e-6));
-    const std::optional<Assignment> single = best_single(budget);
+    std::optional<std::vector<std::uint32_t>> schemes;
+    std::optional<Assignment> single;
+    std::vector<FrontierPoint> points;
+    run_in_parallel(job, 2, [&](std::size_t task) {
+      if (task == 0) {
+        // A little under the limit, since the search adds the errors up in another order.
+        schemes = limits_size ? by_size.solve(job, budget.amount)
+                              : knapsack(false, advice).solve(job, std::pow(10, -budget.amount / 10) * (1 - 1e-6));
+      } else {
+        single = best_single(budget);
+        points = frontier(by_size);
+      }
+    });
     std::optional<Assignment> chosen = schemes ? std::optional(assignment(*schemes)) : single;
     if (!chosen) return std::nullopt;
     if (single && is_better(*single, *chosen, budget)) chosen = single;
-    return Plan{std::move(*chosen), single, frontier(by_size)};
+    return Plan{std::move(*chosen), single, std::move(points)};
   }
 
   [[noreturn]] void refuse(Budget budget) const {
@@ -87,6 +96,7 @@ class Planner {
   Knapsack knapsack(bool weighs_bytes, const Advice& advice) const {
     std::vector<std::vector<Knapsack::Option>> items(tensors_.size());
     for (std::size_t tensor = 0; tensor < items.size(); ++tensor) {
+      items[tensor].reserve(outcomes_.size());
       bool has_advice = false;
       for (std::size_t scheme = 0; scheme < outcomes_.size(); ++scheme) {
         has_advice = has_advice || (allows(scheme, tensor) && advice(scheme, tensor));

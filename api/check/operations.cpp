@@ -3,6 +3,7 @@
 #include "analysis/check/check.h"
 #include "api/findings.h"
 #include "api/text.h"
+#include "decoders/words.h"
 
 namespace weighbridge {
 namespace {
@@ -12,13 +13,8 @@ std::size_t count_of(const CheckResult& result, Severity severity) {
                        [&](const Finding& finding) { return finding.severity == severity; });
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped_digits(count), noun, count == 1 ? "" : "s");
-}
-
 // Healthy models have notes, so those are only counted unless they are asked for or tell what was read.
 std::string check_text(const Request& request, const Verdict& verdict, const CheckResult& result) {
-  const std::size_t notes = count_of(result, Severity::Note);
   const bool lists_notes = verdict.fails_on == Severity::Note || request.parameters.flag("notes");
   std::vector<Finding> shown;
   std::copy_if(result.findings.begin(), result.findings.end(), std::back_inserter(shown), [&](const Finding& finding) {
@@ -26,13 +22,15 @@ std::string check_text(const Request& request, const Verdict& verdict, const Che
            finding.rule == "unchecked";
   });
   const bool hides_notes = shown.size() < result.findings.size();
+  const auto with_severity = [&](Severity severity) {
+    return counted(grouped_digits(count_of(result, severity)), std::string(severity_name(severity)));
+  };
   return findings_text(shown) + fmt::format("{}: {}: {}, {}, {}{}{} in {}\n", result.passed ? "passed" : "FAILED",
-                                            printable(verdict.subject),
-                                            counted(count_of(result, Severity::Error), "error"),
-                                            counted(count_of(result, Severity::Warning), "warning"),
-                                            counted(notes, "note"), hides_notes ? " (--notes lists them)" : "",
+                                            printable(verdict.subject), with_severity(Severity::Error),
+                                            with_severity(Severity::Warning), with_severity(Severity::Note),
+                                            hides_notes ? " (--notes lists them)" : "",
                                             result.ignored > 0 ? fmt::format(", {} ignored", result.ignored) : "",
-                                            counted(request.model->model().tensors.size(), "tensor"));
+                                            counted(grouped_digits(request.model->model().tensors.size()), "tensor"));
 }
 
 std::string check_json(const Verdict& verdict, const CheckResult& result) {

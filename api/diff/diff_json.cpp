@@ -4,6 +4,7 @@
 #include "analysis/slice.h"
 #include "api/diff/diff_report.h"
 #include "api/error_json.h"
+#include "api/json_array.h"
 
 namespace weighbridge {
 namespace {
@@ -105,7 +106,7 @@ std::string_view matched_by_name(diff::MatchedBy matched_by) {
   return kNames[static_cast<std::size_t>(matched_by)];
 }
 
-std::string diff_json(const DiffReport& report) {
+std::string diff_json(Job& job, const DiffReport& report) {
   const diff::Judgement& judgement = report.judgement;
   JsonWriter json;
   write_verdict(json.begin_object(), report.verdict);
@@ -118,10 +119,11 @@ std::string diff_json(const DiffReport& report) {
       .field("identical", judgement.identical_pairs);
   json.field("failed", judgement.failed_pairs).field("values", judgement.overall.finite);
   write_error_members(json, judgement.overall);
-  json.end_object().key("pairs").begin_array();
-  for (const std::size_t index : judgement.worst_first)
-    write_pair(json, report.diff.pairs[index], index, judgement.pair_fails[index]);
-  json.end_array();
+  write_array(json.end_object().key("pairs"), job, judgement.worst_first.size(),
+              [&](JsonWriter& item, std::size_t place) {
+                const std::size_t index = judgement.worst_first[place];
+                write_pair(item, report.diff.pairs[index], index, judgement.pair_fails[index]);
+              });
   write_unpaired(json, "only_a", report.a.model(), report.diff.only_a);
   write_unpaired(json, "only_b", report.b.model(), report.diff.only_b);
   write_changes(json.key("metadata"), "key", diff::metadata_changes(report.a.model(), report.b.model()));

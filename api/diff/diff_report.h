@@ -15,7 +15,7 @@ struct DiffReport {
 
 std::string_view matched_by_name(diff::MatchedBy matched_by);
 
-std::string diff_json(const DiffReport& report);
+std::string diff_json(Job& job, const DiffReport& report);
 // With at most `limit` rows in each of its lists.
 std::string diff_text(const DiffReport& report, std::size_t width, std::size_t limit);
 

@@ -32,9 +32,9 @@ struct Page {
 // The words that all the names of one side start with, such as "state_dict.". They go into the column's title.
 std::string_view common_prefix(std::span<const diff::Pair> pairs, diff::Which side) {
   if (pairs.size() < 2) return "";
-  std::string_view prefix = diff::own_name(*pairs.front().operand(side).tensor);
+  std::string_view prefix = own_name(*pairs.front().operand(side).tensor);
   for (const diff::Pair& pair : pairs) {
-    const std::string& name = diff::own_name(*pair.operand(side).tensor);
+    const std::string& name = own_name(*pair.operand(side).tensor);
     prefix = {prefix.begin(), std::mismatch(prefix.begin(), prefix.end(), name.begin(), name.end()).first};
   }
   return prefix.substr(0, prefix.find_last_of("./") + 1);
@@ -45,7 +45,7 @@ std::string title_of(diff::Which side, std::string_view prefix) {
 }
 
 std::string short_label(const diff::Operand& operand, std::string_view prefix) {
-  return diff::own_name(*operand.tensor).substr(prefix.size()) + (operand.section ? "[" + operand.slice() + "]" : "");
+  return own_name(*operand.tensor).substr(prefix.size()) + (operand.section ? "[" + operand.slice() + "]" : "");
 }
 
 Row pair_row(const diff::Pair& pair, std::size_t index, bool fails, std::string_view a_prefix,

@@ -36,11 +36,13 @@ Response compare_models(const Request& request) {
   const auto limit =
       static_cast<std::size_t>(request.parameters.integer("limit", 0, INT64_MAX).value_or(kDefaultTextRows));
   const auto diff = requested_diff(request);
-  const diff::Judgement judgement = judge(request.model->model(), request.other->model(), *diff, thresholds);
+  const diff::Judgement judgement =
+      judge(request.job, request.model->model(), request.other->model(), *diff, thresholds);
   const Verdict verdict{"diff", request.other->identity().name, judgement.passed, judgement.findings};
   const DiffReport report{*request.model, *request.other, *diff, judgement, verdict};
   return verdict_response(
-      request, verdict, [&] { return diff_json(report); }, [&] { return diff_text(report, request.width, limit); });
+      request, verdict, [&] { return diff_json(request.job, report); },
+      [&] { return diff_text(report, request.width, limit); });
 }
 
 const diff::Aligned& requested_pair(const Request& request, const diff::Diff& diff) {

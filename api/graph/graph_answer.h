@@ -19,7 +19,7 @@ struct GraphAnswer {
   bool is_rewritten() const { return &graphs != &model.graphs; }
 };
 
-std::string graph_json(const GraphAnswer& answer);
+std::string graph_json(Job& job, const GraphAnswer& answer);
 std::string graph_listing(const GraphAnswer& answer, std::size_t width);
 std::string graph_dot(const GraphAnswer& answer);
 

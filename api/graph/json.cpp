@@ -1,5 +1,6 @@
 #include "analysis/graph/wiring.h"
 #include "api/graph/graph_answer.h"
+#include "api/json_array.h"
 #include "api/json_writer.h"
 
 namespace weighbridge {
@@ -11,15 +12,17 @@ void write_text_or_null(JsonWriter& json, std::string_view key, std::string_view
 
 class GraphWriter {
  public:
-  GraphWriter(JsonWriter& json, const Graph& graph) : json_(json), graph_(graph), producers_(producers_of(graph)) {}
+  GraphWriter(JsonWriter& json, const Graph& graph, const std::vector<std::size_t>& producers)
+      : json_(json), graph_(graph), producers_(producers) {}
 
-  void write(std::size_t index, const std::vector<NodeWeights>& weights) {
+  void write(Job& job, std::size_t index, const std::vector<NodeWeights>& weights) {
     json_.begin_object().field("index", index).field("name", graph_.name);
     write_values("inputs", graph_.inputs);
     write_values("outputs", graph_.outputs);
-    json_.key("nodes").begin_array();
-    for (std::size_t node = 0; node < graph_.nodes.size(); ++node) write_node(node, weights[node]);
-    json_.end_array().end_object();
+    write_array(json_.key("nodes"), job, graph_.nodes.size(), [&](JsonWriter& item, std::size_t node) {
+      GraphWriter(item, graph_, producers_).write_node(node, weights[node]);
+    });
+    json_.end_object();
   }
 
  private:
@@ -67,7 +70,7 @@ class GraphWriter {
 
   JsonWriter& json_;
   const Graph& graph_;
-  std::vector<std::size_t> producers_;
+  const std::vector<std::size_t>& producers_;
 };
 
 void write_counts(JsonWriter& json, std::string_view key, const std::vector<Graph>& graphs) {
@@ -94,7 +97,7 @@ void write_rule(JsonWriter& json, const RuleResult& result, bool shows_tree) {
 
 }  // namespace
 
-std::string graph_json(const GraphAnswer& answer) {
+std::string graph_json(Job& job, const GraphAnswer& answer) {
   JsonWriter json;
   json.begin_object().field("format", answer.model.format);
   if (answer.graphs.empty()) json.field("note", no_graph_note(answer.model));
@@ -108,7 +111,8 @@ std::string graph_json(const GraphAnswer& answer) {
   json.field("warnings", answer.model.warnings).field("details", answer.model.graph_details);
   json.key("graphs").begin_array();
   for (std::size_t index = 0; index < answer.graphs.size(); ++index) {
-    GraphWriter(json, answer.graphs[index]).write(index, answer.weights[index]);
+    const Graph& graph = answer.graphs[index];
+    GraphWriter(json, graph, producers_of(graph)).write(job, index, answer.weights[index]);
   }
   return json.end_array().end_object().take();
 }

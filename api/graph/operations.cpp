@@ -21,6 +21,7 @@ void refuse_oversized(const std::vector<Graph>& graphs) {
   std::uint64_t bytes = 0;
   for (const Graph& graph : graphs) {
     std::vector<std::uint64_t> sizes;
+    sizes.reserve(graph.values.size());
     for (const GraphValue& value : graph.values) {
       sizes.push_back(kBytesPerValue + value.name.size() + (value.shape ? 8 * value.shape->size() : 0) +
                       (value.details.empty() ? 0 : to_text(value.details).size()));
@@ -56,8 +57,8 @@ Response written(const GraphAnswer& answer, std::string_view format, const Reque
   const auto broken = std::find_if(answer.rules.begin(), answer.rules.end(),
                                    [](const RuleResult& result) { return result.rule.error.has_value(); });
   if (format == "json") {
-    Response response =
-        request.wants_text ? text_response(graph_listing(answer, request.width)) : json_response(graph_json(answer));
+    Response response = request.wants_text ? text_response(graph_listing(answer, request.width))
+                                           : json_response(graph_json(request.job, answer));
     response.failed = broken != answer.rules.end();
     return response;
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "api/json_array.h"
 #include "api/quantize/handlers.h"
 #include "api/quantize/survey.h"
 
@@ -105,7 +106,7 @@ void write_shares(JsonWriter& json, const Survey& survey, const Assignment& chos
   json.end_array();
 }
 
-std::string plan_json(const Survey& survey, const Plan& plan) {
+std::string plan_json(Job& job, const Survey& survey, const Plan& plan) {
   JsonWriter json;
   survey.write_summary(json.begin_object());
   write_assignment(json, survey, plan.chosen);
@@ -123,13 +124,12 @@ std::string plan_json(const Survey& survey, const Plan& plan) {
     json.begin_object().field("bytes", point.bytes).field("bits_per_value", survey.bits_per_value(point.bytes));
     json.field("sqnr_db", point.sqnr_db).field("relative_error", std::sqrt(point.relative_squares)).end_object();
   }
-  json.end_array().key("tensors").begin_array();
-  for (std::size_t weight = 0; weight < survey.weights(); ++weight) {
+  write_array(json.end_array().key("tensors"), job, survey.weights(), [&](JsonWriter& item, std::size_t weight) {
     const std::uint32_t scheme = plan.chosen.schemes[weight];
-    survey.write_weight(json.begin_object(), scheme, weight);
-    json.field("scheme", survey.schemes()[scheme].text).end_object();
-  }
-  return json.end_array().end_object().take();
+    survey.write_weight(item.begin_object(), scheme, weight);
+    item.field("scheme", survey.schemes()[scheme].text).end_object();
+  });
+  return json.end_object().take();
 }
 
 std::string totals_text(const Survey& survey, const Plan& plan, std::size_t width) {
@@ -176,7 +176,8 @@ Response run_plan(const Request& request) {
   for (std::size_t scheme = 0; scheme < survey.schemes().size(); ++scheme) outcomes.push_back(survey.outcomes(scheme));
   const Plan plan = make_plan(request.job, outcomes, budget_of(given, survey.values()),
                               is_by_model ? Objective::Model : Objective::Tensors, advice_for(request, survey));
-  return request.wants_text ? text_response(plan_text(request, survey, plan)) : json_response(plan_json(survey, plan));
+  return request.wants_text ? text_response(plan_text(request, survey, plan))
+                            : json_response(plan_json(request.job, survey, plan));
 }
 
 }  // namespace weighbridge

@@ -1,3 +1,4 @@
+#include "api/json_array.h"
 #include "api/quantize/handlers.h"
 #include "api/quantize/survey.h"
 
@@ -16,19 +17,18 @@ Outcome total_of(std::span<const Outcome> outcomes) {
   return total;
 }
 
-std::string survey_json(const Survey& survey) {
+std::string survey_json(Job& job, const Survey& survey) {
   JsonWriter json;
   survey.write_summary(json.begin_object());
   json.key("results").begin_array();
   for (std::size_t scheme = 0; scheme < survey.schemes().size(); ++scheme) {
     json.begin_object().field("scheme", survey.schemes()[scheme].text);
     survey.write_total(json, total_of(survey.outcomes(scheme)));
-    json.key("tensors").begin_array();
-    for (std::size_t weight = 0; weight < survey.weights(); ++weight) {
-      survey.write_weight(json.begin_object(), scheme, weight);
-      json.end_object();
-    }
-    json.end_array().end_object();
+    write_array(json.key("tensors"), job, survey.weights(), [&](JsonWriter& item, std::size_t weight) {
+      survey.write_weight(item.begin_object(), scheme, weight);
+      item.end_object();
+    });
+    json.end_object();
   }
   return json.end_array().end_object().take();
 }
@@ -58,7 +58,8 @@ std::string survey_text(const Request& request, const Survey& survey) {
 
 Response run_quantize(const Request& request) {
   const Survey survey(request, kDefaultSchemes);
-  return request.wants_text ? text_response(survey_text(request, survey)) : json_response(survey_json(survey));
+  return request.wants_text ? text_response(survey_text(request, survey))
+                            : json_response(survey_json(request.job, survey));
 }
 
 }  // namespace weighbridge

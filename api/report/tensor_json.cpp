@@ -1,13 +1,12 @@
 #include "api/report/tensor_json.h"
 
-#include "analysis/task_graph.h"
 #include "api/inspect/distribution_output.h"
+#include "api/json_array.h"
 #include "api/text.h"
 
 namespace weighbridge {
 namespace {
 
-constexpr std::size_t kTensorsPerTask = 1024;
 // A shared scalar can have a use in every node. The graph lists them all.
 constexpr std::size_t kMostUsesListed = 64;
 
@@ -82,23 +81,15 @@ void write_tensors(JsonWriter& json, const Request& request, const std::vector<s
   const auto distributions =
       request.model->distributions(request.job, with_distributions ? indices : std::vector<std::size_t>());
   const DistributionSpec spec;
-  // With many small tensors, printing the numbers costs more than computing them.
-  std::vector<std::string> arrays(divide_up(indices.size(), kTensorsPerTask));
-  run_in_parallel(request.job, arrays.size(), [&](std::size_t task) {
-    JsonWriter part;
-    part.begin_array();
-    for (std::size_t i = task * kTensorsPerTask; i < std::min(indices.size(), (task + 1) * kTensorsPerTask); ++i) {
-      write_tensor(part.begin_object(), model, indices[i], statistics[indices[i]]);
-      if (with_distributions) {
-        part.key("distribution");
-        distributions[i] ? write_distribution(part, *model.tensors[indices[i]].values, *distributions[i], spec)
-                         : void(part.null());
-      }
-      part.end_object();
+  write_array(json, request.job, indices.size(), [&](JsonWriter& item, std::size_t i) {
+    write_tensor(item.begin_object(), model, indices[i], statistics[indices[i]]);
+    if (with_distributions) {
+      item.key("distribution");
+      distributions[i] ? write_distribution(item, *model.tensors[indices[i]].values, *distributions[i], spec)
+                       : void(item.null());
     }
-    arrays[task] = part.end_array().take();
+    item.end_object();
   });
-  json.joined(arrays);
 }
 
 }  // namespace weighbridge

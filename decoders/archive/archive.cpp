@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <clocale>
+#include <deque>
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "decoders/archive/gzip.h"
 #include "decoders/archive/scratch.h"
 #include "decoders/error.h"
+#include "decoders/name_map.h"
 
 namespace weighbridge {
 namespace {
@@ -158,35 +159,33 @@ Unpacked unpack_stream(const Part& file, const Kind& kind, const ReadOptions& op
 }
 
 Unpacked unpack_members(const Part& file, const Kind& kind, const ReadOptions& options, std::uint64_t most_members) {
-  struct Place {
+  struct Entry {
+    std::string name;
     std::optional<Bytes> stored;
     std::uint64_t begin;  // In the scratch file, when not stored.
     std::uint64_t end;
   };
   Reader reader(file, kind);
   Scratch scratch(options);
-  std::vector<Part> members;
-  std::vector<Place> places;
-  boost::unordered_flat_map<std::string, std::size_t> index_of;
-  for (std::uint64_t seen = 1; reader.next(); ++seen) {
-    if (seen > most_members) {
+  std::deque<Entry> entries;
+  while (reader.next()) {
+    if (entries.size() >= most_members) {
       fail(Failure::OverLimit, "'{}' holds more than the limit of {} files", file.name, most_members);
     }
-    Place place{reader.in_place(), scratch.size(), 0};
-    if (!place.stored) reader.inflate_into(scratch);
-    place.end = scratch.size();
-    const auto [known, is_new] = index_of.try_emplace(reader.name(), members.size());
-    if (is_new) {
-      members.push_back({known->first, {}, nullptr});
-      places.emplace_back();
-    }
-    places[known->second] = place;
+    Entry& entry = entries.emplace_back(Entry{reader.name(), reader.in_place(), scratch.size(), 0});
+    if (!entry.stored) reader.inflate_into(scratch);
+    entry.end = scratch.size();
   }
 
   const Part inflated = scratch.map({});
-  for (std::size_t index = 0; index < members.size(); ++index) {
-    const auto& [stored, begin, end] = places[index];
-    members[index].bytes = stored ? *stored : inflated.bytes.slice(begin, end - begin, members[index].name);
+  std::vector<Part> members;
+  NameMap<std::size_t> index_of;
+  members.reserve(entries.size());
+  index_of.reserve(entries.size());
+  for (const auto& [name, stored, begin, end] : entries) {
+    const auto [index, is_new] = index_of.add(name, members.size());
+    if (is_new) members.push_back({name, {}, nullptr});
+    members[index].bytes = stored ? *stored : inflated.bytes.slice(begin, end - begin, name);
     members[index].owner = stored ? file.owner : inflated.owner;
   }
   return {std::move(members), scratch.size()};

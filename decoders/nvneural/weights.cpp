@@ -4,6 +4,7 @@
 
 #include "decoders/error.h"
 #include "decoders/numpy/npy.h"
+#include "decoders/words.h"
 
 namespace weighbridge::nvneural {
 namespace {
@@ -12,9 +13,7 @@ constexpr std::size_t kExtensionBytes = 4;
 
 std::string extension_of(std::string_view name) {
   if (name.size() <= kExtensionBytes) return {};
-  std::string extension(name.substr(name.size() - kExtensionBytes));
-  for (char& character : extension) character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
-  return extension;
+  return lower_case(name.substr(name.size() - kExtensionBytes));
 }
 
 std::vector<const Part*> candidates(const DecodeContext& context, const std::vector<Item>& items) {

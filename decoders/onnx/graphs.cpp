@@ -7,9 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "decoders/error.h"
+#include "decoders/name_map.h"
 #include "decoders/onnx/nodes.h"
 #include "decoders/onnx/operators.h"
 #include "decoders/onnx/tensors.h"
@@ -30,19 +29,21 @@ struct Scope {
   Scope* parent = nullptr;
   std::uint64_t depth = 0;
   Graph graph;
-  std::vector<NodeMessage> nodes;  // One for each of graph.nodes.
-  std::vector<Bytes> annotations;  // ValueInfo messages.
+  std::vector<Bytes> nodes;                   // One for each of graph.nodes.
+  std::vector<std::string_view> input_names;  // Until they are resolved, the ports of inputs hold indices in this.
+  std::vector<Bytes> annotations;             // ValueInfo messages.
   std::vector<std::string_view> output_names;
-  boost::unordered_flat_map<std::string_view, std::size_t> declared;
+  NameMap<std::size_t> declared;
   // Values of enclosing graphs: the copy in this one, and the original.
   std::unordered_map<std::string_view, std::tuple<std::size_t, Scope*, std::size_t>> captured;
 };
 
 // Groups `names` into the ports that an operator declares. Those beyond them are numbered.
 template <class Resolve>
-std::vector<Port> ports_of(const std::vector<std::string_view>& names, std::string_view declared, std::string_view stem,
+std::vector<Port> ports_of(const Names& names, std::string_view declared, std::string_view stem,
                            const Resolve& resolve) {
   std::vector<Port> ports;
+  ports.reserve(std::min(names.size(), Names::static_capacity));
   bool takes_rest = false;
   for (const std::string_view name : names) {
     if (!takes_rest) {
@@ -52,8 +53,7 @@ std::vector<Port> ports_of(const std::vector<std::string_view>& names, std::stri
       port.remove_suffix(takes_rest ? 1 : 0);
       ports.push_back({port.empty() ? fmt::format("{}{}", stem, ports.size()) : std::string(port), {}});
     }
-    if (name.empty()) continue;
-    if (const std::optional<std::size_t> value = resolve(name)) ports.back().values.push_back(*value);
+    if (!name.empty()) ports.back().values.push_back(resolve(name));
   }
   return ports;
 }
@@ -102,13 +102,13 @@ class GraphReader {
   }
 
   std::size_t declare(Scope& scope, std::string_view name) {
-    const auto [entry, is_new] = scope.declared.emplace(name, scope.graph.values.size());
+    const auto [value, is_new] = scope.declared.add(name, scope.graph.values.size());
     if (is_new) {
       scope.graph.values.push_back({.name = std::string(name)});
     } else {
       note("the value '{}' is declared twice in one graph", name);
     }
-    return entry->second;
+    return value;
   }
 
   void add_tensor(Tensor tensor, GraphValue& value) {
@@ -158,6 +158,10 @@ class GraphReader {
     node.passes_through = known && std::count(kPassingThrough.begin(), kPassingThrough.end(), message.type) > 0;
     node.outputs = ports_of(message.outputs, known ? known->outputs : "", "output",
                             [&](std::string_view name) { return declare(scope, name); });
+    node.inputs = ports_of(message.inputs, known ? known->inputs : "", "input", [&](std::string_view name) {
+      scope.input_names.push_back(name);
+      return scope.input_names.size() - 1;
+    });
     if (!is_standard_domain(message.domain)) node.details.emplace_back("domain", message.domain);
     for (Attribute& attribute : attributes) {
       add_branches(scope, attribute, node);
@@ -165,7 +169,7 @@ class GraphReader {
     }
     if (node.category == Category::Constant) add_constant(scope, message, node);
     scope.graph.nodes.push_back(std::move(node));
-    scope.nodes.push_back(std::move(message));
+    scope.nodes.push_back(bytes);
   }
 
   void add_constant(Scope& scope, const NodeMessage& message, const Node& node) {
@@ -179,13 +183,29 @@ class GraphReader {
 
   // Before IR version 4 each initializer is also listed as an input.
   void add_input(Scope& scope, std::string_view name) {
-    const auto known = scope.declared.find(name);
-    if (known != scope.declared.end() && scope.graph.values[known->second].tensor) return;
+    const std::size_t* known = scope.declared.find(name);
+    if (known != nullptr && scope.graph.values[*known].tensor) return;
     scope.graph.inputs.push_back(declare(scope, name));
+  }
+
+  // Room that stays unused is never touched, whereas growing would copy everything to fresh pages.
+  void reserve(Scope& scope, Bytes message) {
+    std::uint64_t nodes = 0;
+    std::uint64_t initializers = 0;
+    for (Fields fields(message, ""); const Field* field = fields.try_next();) {
+      nodes += field->number == 1 && nodes_ + nodes < limits_.nodes ? 1 : 0;
+      initializers += field->number == 5 && initializers < limits_.tensors ? 1 : 0;
+    }
+    const std::uint64_t values = initializers + nodes + nodes / 8 + 8;  // With inputs and second outputs.
+    scope.graph.nodes.reserve(nodes);
+    scope.graph.values.reserve(values);
+    scope.declared.reserve(values);
+    model_.tensors.reserve(initializers + nodes / 4);  // With constants and derived tensors.
   }
 
   void read_graph(Bytes message, Scope* parent) {
     Scope& scope = open_scope(parent);
+    if (parent == nullptr) reserve(scope, message);
     std::vector<Bytes> dense;
     std::vector<Bytes> sparse;
     std::vector<std::string_view> inputs;
@@ -232,9 +252,9 @@ class GraphReader {
     for (const Bytes message : scope.annotations) {
       attempt([&] {
         auto [name, info] = read_value_info(message);
-        const auto known = scope.declared.find(name);
-        if (known == scope.declared.end()) return;
-        GraphValue& value = scope.graph.values[known->second];
+        const std::size_t* known = scope.declared.find(name);
+        if (known == nullptr) return;
+        GraphValue& value = scope.graph.values[*known];
         if (!value.tensor && !value.shape) value = std::move(info);
       });
     }
@@ -242,13 +262,13 @@ class GraphReader {
 
   // A value of an enclosing graph gets a copy in each graph that reads it.
   static std::optional<std::size_t> resolve(Scope& scope, std::string_view name) {
-    if (const auto own = scope.declared.find(name); own != scope.declared.end()) return own->second;
+    if (const std::size_t* own = scope.declared.find(name)) return *own;
     auto capture = scope.captured.find(name);
     for (Scope* outer = scope.parent; outer && capture == scope.captured.end(); outer = outer->parent) {
-      const auto found = outer->declared.find(name);
-      if (found == outer->declared.end()) continue;
-      const GraphValue& original = outer->graph.values[found->second];
-      capture = scope.captured.emplace(name, std::tuple(scope.graph.values.size(), outer, found->second)).first;
+      const std::size_t* found = outer->declared.find(name);
+      if (found == nullptr) continue;
+      const GraphValue& original = outer->graph.values[*found];
+      capture = scope.captured.emplace(name, std::tuple(scope.graph.values.size(), outer, *found)).first;
       scope.graph.values.push_back({original.name, original.dtype, original.shape, original.tensor});
     }
     if (capture == scope.captured.end()) return std::nullopt;
@@ -257,24 +277,34 @@ class GraphReader {
     return copy;
   }
 
-  void link_node(Scope& scope, const NodeMessage& message, Node& node) {
-    const Operator* known = find_operator(message.domain, message.type, opset_);
-    node.inputs = ports_of(message.inputs, known ? known->inputs : "", "input", [&](std::string_view name) {
-      const std::optional<std::size_t> value = resolve(scope, name);
-      if (!value) {
-        const std::string_view label = node.name.empty() && !message.outputs.empty() ? message.outputs[0] : node.name;
-        note("the {} node '{}' reads '{}', which is not declared", node.type, label, name);
+  void link_port(Scope& scope, std::size_t node, Port& port) {
+    std::size_t kept = 0;
+    for (const std::size_t read : port.values) {
+      const std::string_view name = scope.input_names[read];
+      if (const std::optional<std::size_t> value = resolve(scope, name)) {
+        port.values[kept++] = *value;
+      } else if (model_.graph_error.empty()) {
+        const NodeMessage message = read_node(scope.nodes[node]);
+        const std::string_view label =
+            message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
+        note("the {} node '{}' reads '{}', which is not declared", message.type, label, name);
       }
-      return value;
-    });
+    }
+    port.values.resize(kept);
+  }
+
+  void link_function(const NodeMessage& message, Node& node) const {
     const auto function = functions_.find({message.domain, message.type, message.overload});
     if (function == functions_.end()) return;
     node.branches.push_back({"function", function->second});
-    if (!known) node.category = Category::Control;
+    if (!find_operator(message.domain, message.type, opset_)) node.category = Category::Control;
   }
 
   void link(Scope& scope) {
-    for (std::size_t i = 0; i < scope.nodes.size(); ++i) link_node(scope, scope.nodes[i], scope.graph.nodes[i]);
+    for (std::size_t node = 0; node < scope.nodes.size(); ++node) {
+      for (Port& port : scope.graph.nodes[node].inputs) link_port(scope, node, port);
+      if (!functions_.empty()) link_function(read_node(scope.nodes[node]), scope.graph.nodes[node]);
+    }
     for (const std::string_view name : scope.output_names) {
       if (const std::optional<std::size_t> value = resolve(scope, name)) {
         scope.graph.outputs.push_back(*value);

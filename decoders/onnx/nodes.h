@@ -3,19 +3,23 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "decoders/bytes.h"
 #include "decoders/graph.h"
 
 // The messages that a graph is made of, as views of the file.
 namespace weighbridge::onnx {
 
+using Names = boost::container::small_vector<std::string_view, 8>;
+
 struct NodeMessage {
   std::string_view name;
   std::string_view type;
   std::string_view domain;
   std::string_view overload;
-  std::vector<std::string_view> inputs;  // An empty name is an optional input left out.
-  std::vector<std::string_view> outputs;
+  Names inputs;  // An empty name is an optional input left out.
+  Names outputs;
   std::vector<Bytes> attributes;
 };
 

@@ -148,14 +148,16 @@ std::vector<std::uint64_t> positions_of(const Tensor& indices, const Shape& shap
     fail(Failure::Damaged, "sparse tensor '{}' of shape {} has indices of shape {}", name, to_text(shape),
          to_text(indices.shape));
   }
-  const std::vector<std::int64_t> numbers = read_integers(indices);
+  const Integers numbers(indices);
   std::vector<std::uint64_t> positions(numbers.size() / bounds.size());
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const std::uint64_t bound = bounds[i % bounds.size()];
-    const auto index = static_cast<std::uint64_t>(numbers[i]);
-    if (index >= bound)
-      fail(Failure::Damaged, "sparse tensor '{}' has the index {}, outside its shape", name, numbers[i]);
-    positions[i / bounds.size()] = positions[i / bounds.size()] * bound + index;
+  std::uint64_t next = 0;
+  for (std::uint64_t& position : positions) {
+    for (const std::uint64_t bound : bounds) {
+      const std::int64_t index = numbers[next++];
+      if (static_cast<std::uint64_t>(index) >= bound)
+        fail(Failure::Damaged, "sparse tensor '{}' has the index {}, outside its shape", name, index);
+      position = position * bound + static_cast<std::uint64_t>(index);
+    }
   }
   return positions;
 }

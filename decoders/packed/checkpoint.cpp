@@ -17,16 +17,29 @@ constexpr std::string_view kActivationScales[] = {
     ".input_scale", ".input_zero_point", ".input_global_scale", ".output_scale", ".k_scale", ".v_scale", ".scale_input",
 };
 
+// The last letter is the lowest byte.
+std::uint64_t ending_of(std::string_view name) {
+  std::uint64_t ending = 0;
+  for (const unsigned char letter : name.substr(name.size() - std::min(name.size(), sizeof ending)))
+    ending = ending << 8 | letter;
+  return ending;
+}
+
 }  // namespace
 
+Checkpoint::Checkpoint(Model& model, const Value& settings) : model_(model), settings_(settings) {
+  endings_.reserve(model.tensors.size());
+  for (const Tensor& tensor : model.tensors) endings_.push_back(ending_of(tensor.name));
+}
+
 std::vector<std::string> Checkpoint::prefixes_of(std::string_view suffix) const {
+  const std::uint64_t wanted = ending_of(suffix);
+  const std::uint64_t mask = ending_of(std::string(suffix.size(), '\xFF'));
   std::vector<std::string> prefixes;
-  for (const Tensor& tensor : model_.tensors) {
-    if (tensor.name.size() < suffix.size()) continue;
-    // Every detector scans every name, and one letter settles most of them without a call.
-    const std::size_t start = tensor.name.size() - suffix.size();
-    if (tensor.name[start] == suffix.front() && tensor.name.ends_with(suffix))
-      prefixes.emplace_back(tensor.name, 0, start);
+  for (std::size_t index = 0; index < endings_.size(); ++index) {
+    const std::string& name = model_.tensors[index].name;
+    if ((endings_[index] & mask) == wanted && name.ends_with(suffix))
+      prefixes.emplace_back(name, 0, name.size() - suffix.size());
   }
   return prefixes;
 }
@@ -34,10 +47,10 @@ std::vector<std::string> Checkpoint::prefixes_of(std::string_view suffix) const 
 const Tensor* Checkpoint::find(std::string_view name) {
   if (by_name_.empty()) {
     by_name_.reserve(model_.tensors.size());
-    for (const Tensor& tensor : model_.tensors) by_name_.emplace(tensor.name, &tensor);
+    for (const Tensor& tensor : model_.tensors) by_name_.add(tensor.name, &tensor);
   }
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? nullptr : found->second;
+  const auto* found = by_name_.find(name);
+  return found == nullptr ? nullptr : *found;
 }
 
 void Checkpoint::derive(std::string logical_name, const std::vector<const Tensor*>& sources,

@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <string>
-#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "decoders/model.h"
+#include "decoders/name_map.h"
 
 namespace weighbridge::packed {
 
@@ -20,7 +20,7 @@ struct RealWeight {
 // A model's stored tensors by name, and the weights derived from them so far.
 class Checkpoint {
  public:
-  Checkpoint(Model& model, const Value& settings) : model_(model), settings_(settings) {}
+  Checkpoint(Model& model, const Value& settings);
 
   const Value& settings() const { return settings_; }  // quantization_config, or null.
   const Value::Map& metadata() const { return model_.metadata; }
@@ -50,7 +50,8 @@ class Checkpoint {
 
   Model& model_;
   const Value& settings_;
-  std::unordered_map<std::string_view, const Tensor*> by_name_;  // Filled on first use: most models pack nothing.
+  std::vector<std::uint64_t> endings_;  // The last 8 letters of each name: every detector scans them all.
+  NameMap<const Tensor*> by_name_;      // Filled on first use: most models pack nothing.
   std::unordered_set<const Tensor*> taken_;
   std::vector<Derived> derived_;
   std::optional<std::uint64_t> source_bytes_left_;

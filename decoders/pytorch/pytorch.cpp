@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "decoders/archive/archive.h"
 #include "decoders/error.h"
@@ -22,6 +23,7 @@ constexpr std::string_view kLegacyMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\
 constexpr std::string_view kDataPickle = "data.pkl";
 constexpr std::string_view kPackageMark = ".data/extern_modules";
 constexpr std::size_t kMostPickles = 64;  // Of a package: each is given the whole allowance of a checkpoint.
+constexpr std::size_t kLeastObjectsPerTensor = 6;
 constexpr std::size_t kMostNotes = 64;
 constexpr std::size_t kLongestNote = 1024;
 
@@ -43,12 +45,15 @@ bool holds_tensors(std::string_view member) {
 bool recognises(Bytes content) {
   bool has_tensors = false;
   bool has_records = false;  // Any folder may hold a data.pkl.
-  return is_legacy(content) || zip_has(content, [&](std::string_view name) {
-           const std::string_view record = inside_top_folder(name);
-           has_tensors = has_tensors || holds_tensors(name);
-           has_records = has_records || record == "byteorder" || record == "version" || record == ".data/version";
-           return has_tensors && has_records;
-         });
+  const auto settles_it = [&, is_first = true](std::string_view name) mutable {
+    const std::string_view record = inside_top_folder(name);
+    // PyTorch starts inside its top folder. An npz does not, and may have very many members to go through.
+    if (std::exchange(is_first, false) && record.empty() && name.ends_with(".npy")) return true;
+    has_tensors = has_tensors || holds_tensors(name);
+    has_records = has_records || record == "byteorder" || record == "version" || record == ".data/version";
+    return has_tensors && has_records;
+  };
+  return is_legacy(content) || (zip_has(content, settles_it) && has_tensors);
 }
 
 // What a training checkpoint keeps beside its tensors, such as the epoch.
@@ -69,6 +74,7 @@ Value::Map top_level_notes(const Object& root) {
 
 Model model_of(const Pickle& pickle, const Storages& storages, std::string version, const Limits& limits) {
   Model model{.version = std::move(version), .metadata = top_level_notes(*pickle.root)};
+  model.tensors.reserve(pickle.objects.size() / kLeastObjectsPerTensor);
   collect_tensors(pickle, storages, {}, limits, model);
   return model;
 }

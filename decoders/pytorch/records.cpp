@@ -6,14 +6,14 @@ Records::Records(const std::vector<Part>& members, std::string_view root) {
   by_name_.reserve(members.size());
   for (const Part& member : members) {
     if (!member.name.starts_with(root)) continue;
-    by_name_.emplace(names_.emplace_back(std::string_view(member.name).substr(root.size())), member.bytes);
+    by_name_.add(names_.emplace_back(std::string_view(member.name).substr(root.size())), member.bytes);
     bytes_ += member.bytes.size();
   }
 }
 
 std::optional<Bytes> Records::find(std::string_view name) const {
-  const auto found = by_name_.find(name);
-  return found != by_name_.end() ? std::optional(found->second) : std::nullopt;
+  const Bytes* found = by_name_.find(name);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
 Storages Records::storages(std::string folder, std::string_view extension) const {

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include "decoders/name_map.h"
 #include "decoders/parts.h"
 #include "decoders/pytorch/storage.h"
 
@@ -24,7 +23,7 @@ class Records {
 
  private:
   std::vector<std::string_view> names_;
-  boost::unordered_flat_map<std::string_view, Bytes> by_name_;
+  NameMap<Bytes> by_name_;
   std::uint64_t bytes_ = 0;
 };
 

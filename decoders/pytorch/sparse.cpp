@@ -22,8 +22,12 @@ constexpr Compressed kCompressed[] = {
     {"torch.sparse_bsc", false, true},
 };
 
+[[noreturn]] void refuse(std::string_view name) {
+  fail(Failure::Damaged, "the indices of the sparse tensor '{}' do not fit its shape and values", name);
+}
+
 void require(bool holds, std::string_view name) {
-  if (!holds) fail(Failure::Damaged, "the indices of the sparse tensor '{}' do not fit its shape and values", name);
+  if (!holds) refuse(name);
 }
 
 std::uint64_t below(std::int64_t index, std::uint64_t size, std::string_view name) {
@@ -34,12 +38,15 @@ std::uint64_t below(std::int64_t index, std::uint64_t size, std::string_view nam
 // The first position of each stored entry. Dimensions after the sparse ones are dense.
 Positions coordinate_starts(const Tensor& indices, const Shape& shape, std::string_view name) {
   require(indices.shape.size() == 2 && indices.shape[0] <= shape.size(), name);
-  const std::vector<std::int64_t> coordinates = read_integers(indices);
+  const Integers coordinates(indices);
   const std::vector<std::int64_t> strides = row_major_strides(shape);
-  Positions starts(indices.shape[1]);
-  for (std::size_t at = 0; at < coordinates.size(); ++at) {
-    const std::size_t axis = at / starts.size();
-    starts[at % starts.size()] += below(coordinates[at], shape[axis], name) * strides[axis];
+  const std::uint64_t entries = indices.shape[1];
+  Positions starts(entries);
+  for (std::size_t axis = 0; axis < indices.shape[0]; ++axis) {
+    const std::uint64_t size = shape[axis];
+    const std::uint64_t stride = strides[axis];
+    for (std::uint64_t entry = 0; entry < entries; ++entry)
+      starts[entry] += below(coordinates[axis * entries + entry], size, name) * stride;
   }
   return starts;
 }
@@ -62,9 +69,10 @@ Positions compressed_starts(const Compressed& kind, const std::vector<Tensor>& i
           name);
 
   const std::vector<std::int64_t> bounds = read_integers(indices[0]);
-  const std::vector<std::int64_t> places = read_integers(indices[1]);
+  const Integers places(indices[1]);
   const std::vector<std::int64_t> strides = row_major_strides(shape);
   Positions starts;
+  starts.reserve(places.size() * height);
   for (std::uint64_t batch = 0; batch < batches; ++batch) {
     std::uint64_t entry = 0;
     for (std::uint64_t line = 0; line < lines; ++line) {

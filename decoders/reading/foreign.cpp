@@ -6,6 +6,7 @@
 #include "decoders/error.h"
 #include "decoders/json.h"
 #include "decoders/reading/formats.h"
+#include "decoders/words.h"
 
 namespace weighbridge {
 namespace {
@@ -94,12 +95,6 @@ constexpr Sign kSigns[] = {
 constexpr std::string_view kModelExtensions[] = {
     ".safetensors", ".gguf", ".onnx", ".pt", ".pth", ".ckpt", "model.bin", ".tflite", ".circle", ".tosa", ".xmodel",
 };
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
 
 const Sign* sign_of(const Part& part) {
   const std::string_view head = part.bytes.text().substr(0, kHeadBytes);

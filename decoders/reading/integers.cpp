@@ -3,36 +3,37 @@
 #include "decoders/error.h"
 
 namespace weighbridge {
-namespace {
 
-std::uint64_t stored_index(const View::Strided* strided, std::uint64_t index) {
-  if (strided == nullptr) return index;
-  std::uint64_t stored = strided->offset;
-  for (auto axis = strided->axes.rbegin(); axis != strided->axes.rend(); ++axis) {
-    stored += index % axis->size * axis->stride;
-    index /= axis->size;
-  }
-  return stored;
-}
-
-}  // namespace
-
-std::vector<std::int64_t> read_integers(const Tensor& tensor) {
-  if (tensor.values && tensor.count == 0) return {};
-  const View::Strided* strided = tensor.values ? tensor.values->as<View::Strided>() : nullptr;
-  const View* base = strided != nullptr ? strided->base.get() : tensor.values.get();
+Integers::Integers(const Tensor& tensor) : count_(tensor.count) {
+  if (tensor.values && tensor.count == 0) return;
+  strided_ = tensor.values ? tensor.values->as<View::Strided>() : nullptr;
+  const View* base = strided_ != nullptr ? strided_->base.get() : tensor.values.get();
   const View::Packed* packed = base != nullptr ? base->as<View::Packed>() : nullptr;
   if (packed == nullptr || (tensor.dtype != "int32" && tensor.dtype != "int64") || tensor.count > base->count) {
     fail(Failure::Damaged, "'{}' should hold indices, as int32 or int64, but is {} of shape {}", tensor.name,
          tensor.dtype, to_text(tensor.shape));
   }
-  const std::uint64_t size = packed->type->block_bytes;
-  std::vector<std::int64_t> integers(tensor.count);
-  for (std::uint64_t index = 0; index < tensor.count; ++index) {
-    const std::uint64_t offset = stored_index(strided, index) * size;
-    integers[index] = size == 4 ? packed->bytes.read<std::int32_t>(offset, tensor.name, packed->order)
-                                : packed->bytes.read<std::int64_t>(offset, tensor.name, packed->order);
+  stored_ = *packed;
+  is_plain_ = strided_ == nullptr && packed->type->block_bytes == 8 && packed->order == std::endian::little;
+}
+
+std::int64_t Integers::gathered(std::uint64_t index) const {
+  std::uint64_t place = index;
+  if (strided_ != nullptr) {
+    place = strided_->offset;
+    for (auto axis = strided_->axes.rbegin(); axis != strided_->axes.rend(); ++axis) {
+      place += index % axis->size * axis->stride;
+      index /= axis->size;
+    }
   }
+  return stored_.type->block_bytes == 4 ? stored_.bytes.read<std::int32_t>(4 * place, kWhat, stored_.order)
+                                        : stored_.bytes.read<std::int64_t>(8 * place, kWhat, stored_.order);
+}
+
+std::vector<std::int64_t> read_integers(const Tensor& tensor) {
+  const Integers stored(tensor);
+  std::vector<std::int64_t> integers(stored.size());
+  for (std::uint64_t index = 0; index < integers.size(); ++index) integers[index] = stored[index];
   return integers;
 }
 

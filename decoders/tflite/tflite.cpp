@@ -36,6 +36,7 @@ Model decode(const DecodeContext& context) {
   const auto& subgraphs = flat::items(file.root().subgraphs());
   for (flatbuffers::uoffset_t index = 0; index < subgraphs.size(); ++index) {
     Graph& graph = model.graphs.emplace_back(read_graph(file, index, model.graph_error));
+    if (index == 0) model.tensors.reserve(graph.values.size());
     read_constants(file, *subgraphs[index], index < compressed.size() ? compressed[index] : nullptr, graph, model);
   }
   if (Value::List signatures = read_signatures(file, model.graphs); !signatures.empty()) {

@@ -37,8 +37,9 @@ std::vector<std::size_t> Scope::resolve(const Names* names, std::string_view kin
   bool reported = false;
   for (const flatbuffers::String* stored : flat::items(names)) {
     const std::string_view name = stored->string_view();
-    if (!indices_.contains(name)) capture(name);
-    const std::size_t index = indices_.at(name);
+    const std::size_t* known = indices_.find(name);
+    const std::size_t index = known != nullptr ? *known : graph_.values.size();
+    if (known == nullptr) capture(name);
     values.push_back(current_value(index, name, access));
     if (const auto& shape = graph_.values[index].shape) file_.buffer().spend(shape->size());  // Shown at every use.
     if (index >= declared_ && origins_[index - declared_].scope == nullptr && !std::exchange(reported, true)) {
@@ -57,7 +58,7 @@ void Scope::append_captures(std::vector<Capture>& captures) const {
 
 GraphValue& Scope::declare(std::string_view name, const DataType* type) {
   const std::size_t index = graph_.values.size();
-  indices_.emplace(name, index);
+  indices_.add(name, index);
   types_.push_back(type);
   return graph_.values.emplace_back(GraphValue{.name = name.empty() ? fmt::format("#{}", index) : std::string(name),
                                                .dtype = std::string(type != nullptr ? type->dtype : "")});
@@ -81,10 +82,10 @@ std::size_t Scope::current_value(std::size_t declared, std::string_view name, Ac
 void Scope::capture(std::string_view name) {
   const Scope* scope = outer_;
   for (int searched = 0; scope != nullptr && searched < kMaxScopesSearched; ++searched, scope = scope->outer_) {
-    const auto found = scope->indices_.find(name);
-    if (found == scope->indices_.end() || found->second >= scope->declared_) continue;
-    origins_.push_back({scope, found->second});
-    declare(name, scope->types_[found->second]).shape = scope->graph_.values[found->second].shape;
+    const std::size_t* found = scope->indices_.find(name);
+    if (found == nullptr || *found >= scope->declared_) continue;
+    origins_.push_back({scope, *found});
+    declare(name, scope->types_[*found]).shape = scope->graph_.values[*found].shape;
     return;
   }
   origins_.push_back({});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "decoders/graph.h"
+#include "decoders/name_map.h"
 #include "decoders/tosa/file.h"
 
 namespace weighbridge::tosa {
@@ -55,7 +56,7 @@ class Scope {
   File& file_;
   const Scope* outer_;
   Graph& graph_;
-  std::unordered_map<std::string_view, std::size_t> indices_;
+  NameMap<std::size_t> indices_;
   std::vector<const DataType*> types_;
   std::unordered_map<std::size_t, Variable> variables_;  // By their declared value.
   std::size_t declared_ = 0;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "decoders/error.h"
+#include "decoders/words.h"
 #include "decoders/xmodel/definitions.h"
 
 namespace weighbridge::xmodel {
@@ -34,14 +35,16 @@ constexpr std::array<std::string_view, 7> kActivations = {"NONE",  "RELU",     "
                                                           "RELU6", "HSIGMOID", "HSWISH"};
 constexpr std::size_t kMaxDeviceName = 32;
 
-bool is_listed(std::string_view type, std::string_view list) {
+// As it would stand in one of those lists.
+std::string listed(std::string_view type) {
   if (type.ends_with("-fix")) type.remove_suffix(4);
-  return list.find(fmt::format(" {} ", type)) != std::string_view::npos;
+  return ' ' + std::string(type) + ' ';
 }
 
 Category category_of(std::string_view type, bool is_defined) {
+  const std::string word = listed(type);
   for (const auto& [category, types] : kCategories) {
-    if (is_listed(type, types)) return category;
+    if (mentions(types, {word})) return category;
   }
   return is_defined ? Category::None : Category::Custom;
 }
@@ -104,10 +107,12 @@ class GraphReader {
 
   Graph read() {
     Graph graph{.name = std::string(file_.name)};
+    graph.values.reserve(file_.ops.size());
+    graph.nodes.reserve(file_.ops.size());
     std::size_t constants = 0;
     for (std::size_t i = 0; i < file_.ops.size(); ++i) {
       const Op& op = file_.ops[i];
-      if (file_.op_named.at(op.name) != i) fail(Failure::Damaged, "two ops are named '{}'", op.name);
+      if (file_.first_repeated == i) fail(Failure::Damaged, "two ops are named '{}'", op.name);
       graph.values.push_back(value_of(op));
       if (op.is_constant()) graph.values.back().tensor = constants++;
       if (op.type == "data" || op.type == "data-fix" || op.type == "dummy_data") graph.inputs.push_back(i);
@@ -128,11 +133,11 @@ class GraphReader {
   Port port_of(const Op& op, const Argument& argument) const {
     Port port{std::string(argument.name), {}};
     for (const std::string_view name : argument.producers) {
-      const auto producer = file_.op_named.find(name);
-      if (producer == file_.op_named.end()) {
+      const std::size_t* producer = file_.op_named.find(name);
+      if (producer == nullptr) {
         fail(Failure::Damaged, "op '{}' reads '{}', which is not declared", op.name, name);
       }
-      port.values.push_back(producer->second);
+      port.values.push_back(*producer);
     }
     return port;
   }
@@ -161,14 +166,14 @@ class GraphReader {
               .category = category_of(op.type, is_defined || file_.definitions.empty()),
               .outputs = {{"output", {index}}},
               .attributes = op.attributes.all(),
-              .passes_through = is_listed(op.type, kPassingThrough)};
+              .passes_through = mentions(kPassingThrough, {listed(op.type)})};
     for (const Argument& argument : op.arguments) node.inputs.push_back(port_of(op, argument));
     copy_present(op.attributes, {"device", "fix_point", "round_mode"}, node.details);
     copy_present(op.output.attributes, {"fix_point", "round_mode"}, node.details);
-    if (const auto partition = file_.partition_of.find(op.name); partition != file_.partition_of.end()) {
-      const Value& device = devices_[partition->second];
+    if (const std::size_t* partition = file_.partition_of.find(op.name)) {
+      const Value& device = devices_[*partition];
       if (!device.is_null() && member(node.details, "device").is_null()) node.details.emplace_back("device", device);
-      node.details.emplace_back("partition", partition->second);
+      node.details.emplace_back("partition", *partition);
     }
     if (is_defined) add_defaults(op, definition->second, node);
     read_activation(node);
@@ -179,13 +184,13 @@ class GraphReader {
   std::vector<std::size_t> declared_outputs() const {
     const Value names = file_.attributes["return_ops"];
     if (!names.list()) return {};
-    std::unordered_map<std::string_view, std::size_t> by_tensor;
-    for (std::size_t i = 0; i < file_.ops.size(); ++i) by_tensor.emplace(file_.ops[i].output.name, i);
+    NameMap<std::size_t> by_tensor;
+    for (std::size_t i = 0; i < file_.ops.size(); ++i) by_tensor.add(file_.ops[i].output.name, i);
     std::vector<std::size_t> outputs;
     for (const Value& name : *names.list()) {
-      const auto found = by_tensor.find(to_text(name));
-      if (found == by_tensor.end()) return {};
-      outputs.push_back(found->second);
+      const std::size_t* found = by_tensor.find(to_text(name));
+      if (found == nullptr) return {};
+      outputs.push_back(*found);
     }
     return outputs;
   }

@@ -75,7 +75,7 @@ class TreeReader {
     for (const Field& field : Fields(message, "an xmodel subgraph")) {
       if (field.number == 1) subgraph.name = field.text();
       if (field.number == 3) subgraph.ops.push_back(field.text());
-      if (field.number == 3 && depth > 0) file_.partition_of.emplace(field.text(), partition);
+      if (field.number == 3 && depth > 0) file_.partition_of.add(field.text(), partition);
       if (field.number == 5) subgraph.attributes.add(field.bytes());
       if (field.number == 10) {
         subgraph.children.push_back(read(field.bytes(), depth + 1, depth == 0 ? subgraph.children.size() : partition));
@@ -92,12 +92,12 @@ class TreeReader {
 
 void read_tree(Bytes message, const Limits& limits, File& file) {
   file.has_tree = true;
-  file.partition_of.clear();
+  file.partition_of = {};
   try {
     file.root = TreeReader(file, limits).read(message);
   } catch (const Error& error) {
     file.tree_error = error.what();
-    file.partition_of.clear();
+    file.partition_of = {};
   }
 }
 
@@ -122,7 +122,10 @@ File read_file(Bytes content, const Limits& limits) {
     }
     if (file.ops.size() > limits.nodes) fail(Failure::OverLimit, "the xmodel has more than {} ops", limits.nodes);
   }
-  for (std::size_t i = 0; i < file.ops.size(); ++i) file.op_named.emplace(file.ops[i].name, i);
+  file.op_named.reserve(file.ops.size());
+  for (std::size_t i = 0; i < file.ops.size(); ++i) {
+    if (!file.op_named.add(file.ops[i].name, i).second && !file.first_repeated) file.first_repeated = i;
+  }
   return file;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "decoders/bytes.h"
 #include "decoders/limits.h"
+#include "decoders/name_map.h"
 #include "decoders/value.h"
 
 // The messages of XIR's serial_v2.Graph, as views of the file.
@@ -66,15 +68,16 @@ struct Subgraph {
 struct File {
   std::uint64_t size = 0;
   std::string_view name;
-  std::vector<Op> ops;
+  std::deque<Op> ops;
   Attributes attributes;
   std::vector<Bytes> definitions;
   bool has_tree = false;
   Subgraph root;
   std::string tree_error;  // Why `root` could not be read.
 
-  std::unordered_map<std::string_view, std::size_t> op_named;      // The first of each name.
-  std::unordered_map<std::string_view, std::size_t> partition_of;  // By op: the child of the root that holds it.
+  NameMap<std::size_t> op_named;              // The first of each name.
+  std::optional<std::size_t> first_repeated;  // The first op whose name is taken.
+  NameMap<std::size_t> partition_of;          // By op: the child of the root that holds it.
 };
 
 File read_file(Bytes content, const Limits& limits);

@@ -91,11 +91,11 @@ class ConstantReader {
   }
 
   Located locate_in_block(const Op& op, std::uint64_t size) const {
-    const auto holder = file_.partition_of.find(op.name);
-    if (holder == file_.partition_of.end() || partitions_[holder->second].target.empty()) {
+    const std::size_t* holder = file_.partition_of.find(op.name);
+    if (holder == nullptr || partitions_[*holder].target.empty()) {
       return {{}, "its data is empty, and no DPU subgraph that could hold it lists it"};
     }
-    const Partition& partition = partitions_[holder->second];
+    const Partition& partition = partitions_[*holder];
     if (!partition.target.starts_with(kPlainTarget)) {
       return {{},
               fmt::format("its only copy is in the parameter block of {}, whose layout is not known; use the quantized "
@@ -144,21 +144,22 @@ void derive(std::size_t source, const Rounding& rounding, Model& model) {
 
 void read_weights(const File& file, Model& model) {
   const ConstantReader constants(file);
-  std::unordered_map<std::string_view, std::size_t> floats;
+  NameMap<std::size_t> floats;
+  model.tensors.reserve(file.ops.size());
   for (const Op& op : file.ops) {
     if (!op.is_constant()) continue;
     const Tensor& tensor = model.tensors.emplace_back(constants.read(op));
-    if (tensor.values && !op.output.is_fix_point()) floats.emplace(op.name, model.tensors.size() - 1);
+    if (tensor.values && !op.output.is_fix_point()) floats.add(op.name, model.tensors.size() - 1);
   }
   std::set<std::pair<std::size_t, Rounding>> done;
   for (const Op& op : file.ops) {
     if (op.type != "fix" && op.type != "float2fix") continue;
     if (op.arguments.size() != 1 || op.arguments[0].producers.size() != 1) continue;
-    const auto source = floats.find(op.arguments[0].producers[0]);
-    if (source == floats.end()) continue;
+    const std::size_t* source = floats.find(op.arguments[0].producers[0]);
+    if (source == nullptr) continue;
     try {
       const Rounding rounding = rounding_of(op);
-      if (done.emplace(source->second, rounding).second) derive(source->second, rounding, model);
+      if (done.emplace(*source, rounding).second) derive(*source, rounding, model);
     } catch (const Error& error) {
       model.missing.push_back(fmt::format("the values that op '{}' rounds to: {}", op.name, error.what()));
     }
