@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "analysis/job.h"
-#include "api/result_cache.h"
+#include "api/distribution_cache.h"
 #include "decoders/model.h"
 #include "kernels/moments.h"
 
 namespace weighbridge {
-
-struct Distribution;
 
 // A decoded model with what has been computed about it. Safe to share between requests.
 class OpenModel {
@@ -44,8 +42,7 @@ class OpenModel {
   mutable std::mutex statistics_mutex_;
   mutable std::vector<std::optional<Moments>> known_;
   mutable std::optional<std::vector<Moments>> statistics_;
-  mutable std::mutex distributions_mutex_;
-  mutable std::vector<std::shared_ptr<const Distribution>> distributions_;
+  mutable DistributionCache distributions_;
 };
 
 }  // namespace weighbridge
