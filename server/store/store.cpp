@@ -120,21 +120,21 @@ std::vector<Store::Entry> Store::list() const {
   return entries;
 }
 
+void Store::refuse_over_quota(std::string_view what, std::uint64_t bytes) const {
+  if (quota_.max_bytes == 0 || bytes <= quota_.max_bytes) return;
+  fail(Failure::NoSpace, "{} has {}, and the whole store may hold {} (--max-store-bytes)", what, byte_size(bytes),
+       byte_size(quota_.max_bytes));
+}
+
 bool Store::publish(const Manifest& manifest, std::vector<StagedBlob>& staged) {
-  if (quota_.max_bytes != 0 && manifest.bytes() > quota_.max_bytes) {
-    fail(Failure::NoSpace, "the model has {}, and the whole store may hold {} (--max-store-bytes)",
-         byte_size(manifest.bytes()), byte_size(quota_.max_bytes));
-  }
+  refuse_over_quota("the model", manifest.bytes());
   for (const StagedBlob& blob : staged) sync_path(blob.file.path());
   const Digest id = manifest.id();
   std::vector<TemporaryPath> garbage;  // Outlives the lock: freeing a large file takes a while.
   const File held = lock();
   try {
     const bool is_new = commit(id, manifest, staged);
-    if (quota_.max_bytes != 0) {
-      apply_quota(id);
-      garbage = take_garbage();
-    }
+    garbage = make_room_for(manifest_path(id));
     return is_new;
   } catch (const Error&) {
     garbage = take_garbage();
@@ -162,12 +162,15 @@ bool Store::commit(const Digest& id, const Manifest& manifest, std::vector<Stage
 }
 
 bool Store::publish_blob(StagedBlob& blob) {
+  refuse_over_quota("the blob", stamp_of(blob.file.path()).value_or(FileStamp{}).size);
   sync_path(blob.file.path());
+  std::vector<TemporaryPath> garbage;
   const File held = lock();
   const bool is_new = !stamp_of(blob_path(blob.sha256));
   write_durably(pin_path(blob.sha256), "");
   blob.file.rename_to(blob_path(blob.sha256));
   sync_path(folder_ + "/blobs");
+  garbage = make_room_for(pin_path(blob.sha256));
   return is_new;
 }
 

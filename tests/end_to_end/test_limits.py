@@ -2,6 +2,7 @@
 
 import contextlib
 import select
+import time
 
 import numpy as np
 import pytest
@@ -93,6 +94,27 @@ def test_the_oldest_models_make_room(tmp_path):
         assert [server.get(path).status for path in paths] == [404, 200, 200]
         assert len(files_under(tmp_path / "blobs")) == 2
         assert_problem(server.upload(model(9, 1000)), 507, "--max-store-bytes")
+        assert len(listed(server)) == 2
+
+
+def test_blobs_that_no_model_names_count_toward_the_quota(tmp_path):
+    def put(content):
+        time.sleep(0.02)  # A file's time is coarser than a model's.
+        return server.request("PUT", f"/v1/blobs/{sha256(content)}", content)
+
+    def stored_seeds():
+        return [seed for seed in range(5) if sha256(model(seed)) in files_under(tmp_path / "blobs")]
+
+    with Server(tmp_path, "--max-store-bytes", 2 * len(model(0)) + 1) as server:
+        first = server.store(model(0))
+        assert [put(model(seed)).status for seed in (0, 1)] == [200, 201]
+        assert server.get(first).status == 200  # A blob counts once, however many claim it.
+        assert [put(model(seed)).status for seed in (2, 3)] == [201, 201]
+        assert (stored_seeds(), server.get(first).status) == ([2, 3], 404)
+        server.store(model(4))
+        assert_problem(put(model(9, 1000)), 507, "--max-store-bytes")
+        assert stored_seeds() == [3, 4]
+        assert server.request("POST", "/v1/models", {"files": {"m": sha256(model(3))}}).status == 201
         assert len(listed(server)) == 2
 
 
