@@ -30,12 +30,12 @@ std::string stored_bytes(const Array& array, std::uint64_t first, std::size_t co
 
 template <class Read, class Written>
 std::string converted_bytes(const Array& array, std::uint64_t first, std::size_t count) {
-  std::string bytes(count * sizeof(Written), '\0');
-  char* next = bytes.data();
+  std::string bytes;
+  bytes.reserve(count * sizeof(Written));
   for_each_tile<Read>(*array.values, first, count, [&](std::span<const Read> tile, std::uint64_t) {
     Written written[kTileValues];
     std::transform(tile.begin(), tile.end(), written, [](Read value) { return static_cast<Written>(value); });
-    next = std::copy_n(reinterpret_cast<const char*>(written), tile.size() * sizeof(Written), next);
+    bytes += Bytes(written, tile.size() * sizeof(Written)).text();
   });
   return bytes;
 }
