@@ -10,7 +10,6 @@
 #include "server/service/handlers.h"
 #include "server/store/result_files.h"
 #include "server/system/log.h"
-#include "server/upload/incoming_file.h"
 #include "server/upload/upload.h"
 
 namespace weighbridge {
@@ -30,13 +29,13 @@ Operation upload_operation(std::string_view command) {
 }
 
 // A mistyped parameter or a full queue is refused before the client has sent gigabytes.
-std::shared_ptr<Upload> receive_for(Operation operation, const Call& call) {
+std::shared_ptr<Upload> receive_for(Operation operation, const Call& call, Fate fate) {
   Request request{.job = call.exchange.job};
   for (const auto& [name, text] : call.exchange.target.query) request.parameters.add(name, text);
   operation.run = [](const Request& /*request*/) { return Response(); };
   perform_for_http(operation, request);
   if (call.is_async()) call.services.jobs.require_room();
-  return std::make_shared<Upload>(receive_upload(call, std::move(request.parameters)));
+  return std::make_shared<Upload>(receive_upload(call, std::move(request.parameters), fate));
 }
 
 // The statistics of each tensor that was measured as it arrived.
@@ -53,7 +52,7 @@ std::vector<std::optional<Moments>> measured_on_arrival(const Upload& upload, co
   return known;
 }
 
-MappedModel open_upload(Services& services, const Upload& upload, bool keep_results) {
+MappedModel open_upload(Services& services, const Upload& upload) {
   const Manifest& manifest = upload.manifest;
   const std::shared_ptr<const Backing> backing = services.library.map_files(manifest, upload.paths);
   const Parts& parts = backing->parts();
@@ -64,7 +63,7 @@ MappedModel open_upload(Services& services, const Upload& upload, bool keep_resu
   backing->guard([&] { model = read_model(parts, services.library.read_options(manifest.choices)); });
   const Digest id = manifest.id();
   const OpenModel::Identity identity{id.hex(), manifest.name, manifest.bytes()};
-  const auto results = keep_results ? services.library.results_of(id, backing) : nullptr;
+  const auto results = upload.fate == Fate::Stored ? services.library.results_of(id, backing) : nullptr;
   std::vector<std::optional<Moments>> known = measured_on_arrival(upload, parts, model);
   return {std::make_shared<const OpenModel>(std::move(model), identity, results, std::move(known)), backing};
 }
@@ -81,7 +80,7 @@ Response store_upload(Services& services, const Operation& operation, Upload& up
   Manifest& manifest = upload.manifest;
   const Digest id = manifest.id();
   if (const std::optional<Manifest> earlier = services.store.read_intact(id)) manifest.name = earlier->name;
-  const MappedModel model = open_upload(services, upload, true);
+  const MappedModel model = open_upload(services, upload);
   Response response = answer_about(services, operation, model, request);
   manifest.format = model.open->model().format;
   manifest.stored_at = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
@@ -103,7 +102,7 @@ Digest requested_blob(const Call& call) {
 
 Response upload_model(Call& call) {
   const Operation operation = upload_operation("stats");
-  const std::shared_ptr<Upload> upload = receive_for(operation, call);
+  const std::shared_ptr<Upload> upload = receive_for(operation, call, Fate::Stored);
   return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
     return store_upload(services, operation, *upload,
                         {.job = job, .parameters = upload->parameters, .wants_text = text});
@@ -112,9 +111,9 @@ Response upload_model(Call& call) {
 
 Response check_upload(Call& call) {
   const Operation operation = upload_operation("check");
-  const std::shared_ptr<Upload> upload = receive_for(operation, call);
+  const std::shared_ptr<Upload> upload = receive_for(operation, call, Fate::Discarded);
   return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
-    return answer_about(services, operation, open_upload(services, *upload, false),
+    return answer_about(services, operation, open_upload(services, *upload),
                         {.job = job, .parameters = upload->parameters, .wants_text = text});
   });
 }
@@ -122,7 +121,7 @@ Response check_upload(Call& call) {
 Response put_blob(Call& call) {
   const Digest expected = requested_blob(call);
   admit_upload(call);
-  IncomingFile file(call.services.store, call.services.options.read.limits);
+  IncomingFile file(call.services.store, call.services.options.read.limits, Fate::Stored);
   read_upload_body(call, [&](std::string_view run) { file.append(run); });
   auto [blob, measured] = file.finish();
   if (blob.sha256 != expected) {

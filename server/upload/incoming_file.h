@@ -9,6 +9,9 @@
 
 namespace weighbridge {
 
+// A file that is only looked at is neither hashed nor flushed, so its digest means nothing.
+enum class Fate : std::uint8_t { Stored, Discarded };
+
 struct ArrivedFile {
   StagedBlob blob;
   MeasuredTensors measured;
@@ -18,7 +21,7 @@ struct ArrivedFile {
 // cache: hashing, analysis and the disk's flush. So little of any is left after the last byte.
 class IncomingFile {
  public:
-  IncomingFile(Store& store, const Limits& limits);
+  IncomingFile(Store& store, const Limits& limits, Fate fate);
 
   std::uint64_t size() const { return size_; }
 
@@ -28,10 +31,12 @@ class IncomingFile {
  private:
   void make_room(std::uint64_t bytes);
   void start_stages();
+  void advance_stages();
   void start_flush();
 
   Store& store_;
   const Limits& limits_;
+  Fate fate_;
   TemporaryPath path_;
   File file_;
   std::uint64_t size_ = 0;

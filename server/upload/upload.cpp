@@ -6,7 +6,6 @@
 #include "decoders/json.h"
 #include "decoders/read_model.h"
 #include "server/store/result_files.h"
-#include "server/upload/incoming_file.h"
 #include "server/upload/multipart.h"
 
 namespace weighbridge {
@@ -54,7 +53,7 @@ class FileReceiver {
       : services_(services),
         upload_(upload),
         name_(clean_name(name)),
-        incoming_(services.store, services.options.read.limits) {}
+        incoming_(services.store, services.options.read.limits, upload.fate) {}
 
   void append(std::string_view bytes) { incoming_.append(bytes); }
 
@@ -158,8 +157,8 @@ void add_blobs(const Services& services, const Value& files, Upload& upload) {
   }
 }
 
-Upload from_blobs(const Services& services, Value::Map request, Parameters parameters) {
-  Upload upload{.parameters = std::move(parameters)};
+Upload from_blobs(const Services& services, Value::Map request, const Upload& list) {
+  Upload upload{.fate = list.fate, .parameters = list.parameters};
   add_blobs(services, member(request, "files"), upload);
   std::erase_if(request, [](const auto& entry) { return entry.first == "files"; });
   add_members(request, upload.parameters);
@@ -185,15 +184,15 @@ void read_upload_body(const Call& call, const std::function<void(std::string_vie
   call.read_body(call.services.options.max_upload_bytes, kUploadFlag, take);
 }
 
-Upload receive_upload(const Call& call, Parameters parameters) {
+Upload receive_upload(const Call& call, Parameters parameters, Fate fate) {
   admit_upload(call);
-  Upload upload{.parameters = std::move(parameters)};
+  Upload upload{.fate = fate, .parameters = std::move(parameters)};
   if (const std::optional<std::string> boundary = multipart_boundary(call.request().header("content-type"))) {
     FormReceiver(call, *boundary, upload).receive();
   } else {
     receive_raw(call, upload);
     if (const Value list = as_list_of_blobs(call, upload); list.map()) {
-      upload = from_blobs(call.services, *list.map(), upload.parameters);
+      upload = from_blobs(call.services, *list.map(), upload);
     }
   }
   upload.manifest.choices = choices_in(upload.parameters);

@@ -18,7 +18,7 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
 from harness import ROOT, Server  # noqa: E402
 from matrix_inputs import write_inputs  # noqa: E402
-from serving import head, read_reply, wait_until  # noqa: E402
+from serving import form, head, read_reply, wait_until  # noqa: E402
 
 NGINX_BINARY = "/usr/sbin/nginx"
 NGINX = """
@@ -45,7 +45,19 @@ def repeating(step):
         thread.join()
 
 
-def time_upload(server, path):
+def framing(way, size):
+    """What is sent before a file of `size` bytes, and after it."""
+    if way == "chunked":
+        return head("PUT", "/v1/upload/model", "Transfer-Encoding: chunked") + b"%x\r\n" % size, b"\r\n0\r\n\r\n"
+    if way == "form":
+        body, headers = form([("file", "model", b"\0")])
+        before, after = body.split(b"\0")
+        fields = f"Content-Type: {headers['Content-Type']}", f"Content-Length: {len(before) + size + len(after)}"
+        return head("POST", "/v1/models", *fields) + before, after
+    return head("PUT", f"/v1/{way}/model", f"Content-Length: {size}"), b""
+
+
+def time_upload(server, path, way="upload"):
     waits, heaps = [], []
     link = http.client.HTTPConnection("127.0.0.1", server.port)
 
@@ -58,16 +70,18 @@ def time_upload(server, path):
         time.sleep(0.01)
 
     size = path.stat().st_size
+    before, after = framing(way, size)
     with repeating(probe), socket.create_connection(("127.0.0.1", server.port)) as upload, path.open("rb") as file:
         start = time.perf_counter()
-        upload.sendall(head("PUT", "/v1/upload/model", f"Content-Length: {size}"))
+        upload.sendall(before)
         upload.sendfile(file)
+        upload.sendall(after)
         sent = time.perf_counter()
         reply = read_reply(upload)
         answered = time.perf_counter()
-    assert reply.status == 201, reply.body
+    assert reply.status == (200 if way == "check" else 201), reply.body
     total, tail = answered - start, answered - sent
-    print(f"upload of {size / 2**30:.1f} GiB: {total:.2f} s, of which {tail * 1e3:.0f} ms after the last byte")
+    print(f"{way}, {size / 2**30:.1f} GiB: {total:.2f} s, of which {tail * 1e3:.0f} ms after the last byte")
     print(f"meanwhile: heap at most {max(heaps) / 1024:.0f} MiB, /healthz at most {max(waits) * 1e3:.1f} ms")
     return reply.headers["Location"]
 
@@ -99,10 +113,13 @@ def main():
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("model", nargs="?", type=Path, help="by default 4 GiB of bfloat16")
     options.add_argument("--folder", type=Path, default=ROOT / "build" / "bench-inputs")
+    options.add_argument("--only", choices=["upload", "chunked", "form", "check"], help="just send it, in this way")
     args = options.parse_args()
     path = args.model or write_inputs(args.folder, lambda name: name == "4 GiB")["4 GiB"]
     with tempfile.TemporaryDirectory() as store, Server(store) as server:
-        model = time_upload(server, path)
+        model = time_upload(server, path, args.only or "upload")
+        if args.only:
+            return
         tensor = f"{model}/tensors/0"
         ours = wrk(server.url + tensor, 32)[0]
         print(f"cached tensor: {ours:.0f} requests/s")
