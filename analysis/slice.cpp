@@ -4,14 +4,10 @@
 #include <optional>
 
 #include "decoders/error.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == text.npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> items;

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "server/http/message.h"
+#include "server/http/problem.h"
 
 namespace weighbridge {
 

@@ -15,6 +15,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 
+#include "decoders/strings.h"
 #include "server/http/response_head.h"
 #include "server/http/socket_body.h"
 #include "server/options.h"

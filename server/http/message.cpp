@@ -1,9 +1,7 @@
 #include "server/http/message.h"
 
-#include <boost/beast/http/status.hpp>
-
-#include "api/json_writer.h"
 #include "decoders/json.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 
@@ -32,36 +30,6 @@ void Exchange::refuse(const std::exception_ptr& error) {
   answer(problem_response(reason));
 }
 
-std::string_view reason_phrase(int status) {
-  namespace http = boost::beast::http;
-  const auto phrase = http::obsolete_reason(http::int_to_status(status));
-  return {phrase.data(), phrase.size()};
-}
-
-Error error_from(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {Failure::Busy, "the server is out of memory for this request: try again later, or ask for less"};
-  } catch (const std::exception& error) {
-    return {Failure::Internal, fmt::format("internal error: {}", error.what())};
-  } catch (...) {
-    return {Failure::Internal, "internal error"};
-  }
-}
-
-Response problem_response(const Error& error) {
-  const auto status = static_cast<int>(error.failure());
-  JsonWriter json;
-  json.begin_object().field("type", "about:blank").field("title", reason_phrase(status)).field("status", status);
-  Response response{status, "application/problem+json", json.field("detail", error.what()).end_object().take() + "\n"};
-  if (error.failure() == Failure::Busy) response.headers.emplace_back("Retry-After", "2");
-  if (error.failure() == Failure::Unauthorized) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  return response;
-}
-
 void add_json_members(std::string_view text, std::string_view what, Parameters& parameters) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
   const Value json = parse_json(text, what, Failure::BadRequest);
@@ -79,19 +47,6 @@ void add_members(const Value::Map& members, Parameters& parameters) {
 
 bool is_text(std::string_view content_type) {
   return content_type.starts_with("text/") || content_type.find("json") != std::string_view::npos;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return result;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 }  // namespace weighbridge

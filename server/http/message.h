@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "api/operation.h"
+#include "server/http/problem.h"
 #include "server/http/target.h"
 
 namespace weighbridge {
@@ -70,22 +71,10 @@ class Handler {
   virtual void count_connections(std::size_t open) = 0;
 };
 
-// For the statuses that only HTTP has.
-inline constexpr auto kMethodNotAllowed = static_cast<Failure>(405);
-inline constexpr auto kRequestTimeout = static_cast<Failure>(408);
-inline constexpr auto kHeaderTooLarge = static_cast<Failure>(431);
-
-std::string_view reason_phrase(int status);
-Error error_from(const std::exception_ptr& thrown);
-// An RFC 9457 document.
-Response problem_response(const Error& error);
-
 // Adds the members of the JSON object in `text`, which an error calls `what`. Blank text has none.
 void add_json_members(std::string_view text, std::string_view what, Parameters& parameters);
 void add_members(const Value::Map& members, Parameters& parameters);
 
 bool is_text(std::string_view content_type);
-std::string lower_case(std::string_view text);
-std::string_view trimmed(std::string_view text);
 
 }  // namespace weighbridge

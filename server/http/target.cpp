@@ -3,6 +3,7 @@
 #include <boost/url/pct_string_view.hpp>
 
 #include "decoders/error.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {
@@ -21,12 +22,6 @@ std::string_view name_in_braces(std::string_view segment) {
 }
 
 }  // namespace
-
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
 
 Target parse_target(std::string_view target) {
   if (!target.starts_with('/')) fail(Failure::BadRequest, "the request target must be a path that starts with /");

@@ -24,7 +24,4 @@ std::vector<std::string_view> placeholders_in(std::string_view pattern);
 // Each placeholder with its segment; empty when the path is another.
 std::optional<Fields> match_path(std::string_view pattern, const std::vector<std::string>& segments);
 
-// Cuts from `text` what comes before the first `separator`, and the separator.
-std::string_view take_until(std::string_view& text, char separator);
-
 }  // namespace weighbridge

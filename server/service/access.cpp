@@ -5,6 +5,8 @@
 #include <arpa/inet.h>
 #include <openssl/crypto.h>
 
+#include "decoders/strings.h"
+
 namespace weighbridge {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "server/service/call.h"
 
 #include "api/text.h"
+#include "decoders/strings.h"
 #include "server/service/routes.h"
 
 namespace weighbridge {

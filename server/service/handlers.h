@@ -19,6 +19,8 @@ Response delete_job(Call& call);
 // model_handlers.cpp
 Response list_models(Call& call);
 Response delete_model(Call& call);
+
+// operation_handlers.cpp
 Response call_operation(Call& call);
 // As `perform`, with 409 for a failed check when the request has fail=true.
 Response perform_for_http(const Operation& operation, const Request& request);

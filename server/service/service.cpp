@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/text.h"
+#include "decoders/strings.h"
 #include "server/service/encoding.h"
 #include "server/service/routes.h"
 #include "server/system/log.h"

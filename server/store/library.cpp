@@ -4,7 +4,6 @@
 
 #include "decoders/read_model.h"
 #include "server/store/result_files.h"
-#include "server/system/log.h"
 
 namespace weighbridge {
 namespace {
@@ -15,44 +14,11 @@ namespace {
 
 }  // namespace
 
-Library::Library(Store& store, const ServeOptions& options) : store_(store), options_(options) {
-  for (const std::string& path : options.files) {
-    locals_.push_back({path, open_local_model(path, read_options(options.read.choices), true)});
-  }
-}
+Library::Library(Store& store, const ServeOptions& options)
+    : store_(store), options_(options), in_place_(options.files, read_options(options.read.choices)) {}
 
 ReadOptions Library::read_options(Value::Map choices) const {
   return {options_.read.limits, std::move(choices), store_.process_folder(store_.process())};
-}
-
-std::optional<MappedModel> Library::find_in_place(std::string_view id) {
-  const std::lock_guard lock(locals_mutex_);
-  for (const auto& [path, model] : locals_) {
-    if (model.open->identity().id != id) continue;
-    if (model.backing->is_sound()) return model;
-    fail(Failure::NotFound, "{} is served in place and has changed or gone: GET /v1/models gives its new id",
-         model.open->identity().name);
-  }
-  return std::nullopt;
-}
-
-std::vector<MappedModel> Library::in_place() {
-  std::unique_lock lock(locals_mutex_);
-  const std::vector<Local> known = locals_;
-  lock.unlock();  // Reading one again may take a while.
-  std::vector<MappedModel> models;
-  for (std::size_t i = 0; i < known.size(); ++i) {
-    try {
-      const auto& [path, old] = known[i];
-      models.push_back(old.backing->is_sound() ? old
-                                               : open_local_model(path, read_options(options_.read.choices), true));
-      const std::lock_guard again(locals_mutex_);
-      locals_[i].model = models.back();
-    } catch (const Error& error) {
-      log_event(LogLevel::Warning, "file served in place is unreadable", error.what());
-    }
-  }
-  return models;
 }
 
 std::pair<Digest, FileStamp> Library::find_stored(std::string_view id) {
@@ -63,7 +29,7 @@ std::pair<Digest, FileStamp> Library::find_stored(std::string_view id) {
 }
 
 void Library::require(std::string_view id) {
-  if (!find_in_place(id)) find_stored(id);
+  if (!in_place_.find(id)) find_stored(id);
 }
 
 std::shared_ptr<Library::Slot> Library::slot_of(const Digest& id) {
@@ -93,7 +59,7 @@ void Library::fill(Slot& slot, MappedModel model, std::optional<FileStamp> manif
 }
 
 MappedModel Library::open(std::string_view id) {
-  if (std::optional<MappedModel> local = find_in_place(id)) return *local;
+  if (std::optional<MappedModel> local = in_place_.find(id)) return *local;
   const auto [digest, stamp] = find_stored(id);
   const std::shared_ptr<Slot> slot = slot_of(digest);
   const std::lock_guard lock(slot->mutex);
@@ -158,7 +124,7 @@ void Library::adopt(const Digest& id, MappedModel model) {
 }
 
 void Library::remove(std::string_view id) {
-  if (const std::optional<MappedModel> local = find_in_place(id)) {
+  if (const std::optional<MappedModel> local = in_place_.find(id)) {
     fail(Failure::Forbidden, "{} is served in place, and the server never deletes such a file",
          local->open->identity().name);
   }

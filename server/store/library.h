@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "server/options.h"
-#include "server/store/mapped_model.h"
+#include "server/store/in_place_models.h"
 #include "server/store/store.h"
 
 namespace weighbridge {
@@ -26,10 +26,8 @@ class Library {
   MappedModel open(std::string_view id);
   void require(std::string_view id);
   void remove(std::string_view id);
-  bool is_in_place(std::string_view id) { return find_in_place(id).has_value(); }
 
-  // The models served in place as they are now: a file that changed is read again, and has a new id.
-  std::vector<MappedModel> in_place();
+  InPlaceModels& in_place() { return in_place_; }
   // Keeps a model open that was just published.
   void adopt(const Digest& id, MappedModel model);
   // Lets go of models that another process deleted, which frees their disk space.
@@ -48,12 +46,7 @@ class Library {
     MappedModel model{};
     std::size_t files = 0;  // Under slots_mutex_.
   };
-  struct Local {
-    std::string path;
-    MappedModel model;
-  };
 
-  std::optional<MappedModel> find_in_place(std::string_view id);
   std::pair<Digest, FileStamp> find_stored(std::string_view id);
   std::shared_ptr<Slot> slot_of(const Digest& id);
   void fill(Slot& slot, MappedModel model, std::optional<FileStamp> manifest);
@@ -63,8 +56,7 @@ class Library {
   const ServeOptions& options_;
   std::mutex slots_mutex_;
   std::list<std::shared_ptr<Slot>> slots_;  // The last used first.
-  std::mutex locals_mutex_;
-  std::vector<Local> locals_;
+  InPlaceModels in_place_;
 };
 
 }  // namespace weighbridge

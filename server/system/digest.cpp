@@ -6,6 +6,7 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
+#include "decoders/strings.h"
 #include "server/system/file.h"
 
 namespace weighbridge {
@@ -13,9 +14,7 @@ namespace weighbridge {
 std::optional<Digest> Digest::parse(std::string_view text) {
   if (text.size() != 2 * SHA256_DIGEST_LENGTH) return std::nullopt;
   if (text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) return std::nullopt;
-  std::string hex(text);
-  for (char& digit : hex) digit = static_cast<char>(std::tolower(digit));
-  return Digest(std::move(hex));
+  return Digest(lower_case(text));
 }
 
 Sha256::Sha256() : state_(std::make_unique<SHA256_CTX>()) { SHA256_Init(state_.get()); }

@@ -3,7 +3,8 @@
 #include <cstring>
 #include <utility>
 
-#include "server/http/message.h"
+#include "decoders/error.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "decoders/bytes.h"
 #include "decoders/error.h"
+#include "decoders/strings.h"
 #include "server/http/message.h"
 
 namespace weighbridge {

@@ -9,6 +9,7 @@
 
 #include "decoders/json.h"
 #include "decoders/read_model.h"
+#include "decoders/strings.h"
 #include "server/http/message.h"
 #include "server/web/assets.h"
 
