@@ -29,7 +29,7 @@ void write_array(JsonWriter& json, Job& job, std::size_t count,
   };
   const auto append = [&](const Piece& piece, std::string_view array) {
     // Room that stays unused is never touched, whereas growing would copy everything to fresh pages.
-    if (piece.first == 0) json.reserve(std::min(kMostReserved, count / kItemsPerPiece * array.size() * 3 / 2));
+    if (piece.first == 0) json.reserve(std::min(kMostReserved, count * array.size() / kItemsPerPiece * 5 / 4));
     json.raw(array.substr(1, array.size() - 2));
   };
   const Extent extent{count * kValuesPerItem, kItemsPerPiece * kValuesPerItem};

@@ -136,11 +136,14 @@ std::string TextTable::render(std::size_t width) const {
   widths = fitted(columns_, widths, width);
 
   std::string text;
+  text.reserve((rows_.size() + 1) * (std::min(total_width(widths), width) + kGap));
   const auto add_line = [&](const std::vector<std::string>& cells) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (widths[i] == 0) continue;
-      const std::string cell = display_width(cells[i]) > widths[i] ? shortened(cells[i], widths[i]) : cells[i];
-      const std::size_t padding = widths[i] - std::min(widths[i], display_width(cell));
+      const std::size_t whole = display_width(cells[i]);
+      const std::string cut = whole > widths[i] ? shortened(cells[i], widths[i]) : "";
+      const std::string& cell = cut.empty() ? cells[i] : cut;
+      const std::size_t padding = widths[i] - std::min(widths[i], cut.empty() ? whole : display_width(cut));
       const bool pads_left = columns_[i].kind == Column::Kind::Number;
       text.append(pads_left ? padding : 0, ' ').append(cell).append((pads_left ? 0 : padding) + kGap, ' ');
     }

@@ -22,13 +22,26 @@ class NameMap {
   bool empty() const { return entries_.empty(); }
 
   // Null when it is absent. A pointer holds until the next `add`.
-  T* find(std::string_view name) { return const_cast<T*>(find(key_of(name))); }
-  const T* find(std::string_view name) const { return find(key_of(name)); }
+  const T* find(std::string_view name) const {
+    std::size_t guess = SIZE_MAX;
+    return find(name, guess);
+  }
+  // For a caller whose names mostly come in the order of their arrival: tries entry `guess` before the table, and
+  // leaves it after the one that was found.
+  const T* find(std::string_view name, std::size_t& guess) const {
+    if (guess >= entries_.size() || entries_[guess].first != name) {
+      const auto slot = slots_.find(key_of(name));
+      if (slot == slots_.end()) return nullptr;
+      guess = slot->entry;
+    }
+    return &entries_[guess++].second;
+  }
+  T* find(std::string_view name, std::size_t& guess) { return const_cast<T*>(std::as_const(*this).find(name, guess)); }
 
   // What the name stands for, and whether it is new. The first value for a name stays.
   std::pair<T&, bool> add(std::string_view name, T value) {
     const Key key = key_of(name);
-    if (const T* known = find(key)) return {*const_cast<T*>(known), false};
+    if (const auto slot = slots_.find(key); slot != slots_.end()) return {entries_[slot->entry].second, false};
     slots_.insert({key.hash, static_cast<std::uint32_t>(entries_.size())});
     return {entries_.emplace_back(name, std::move(value)).second, true};
   }
@@ -55,10 +68,6 @@ class NameMap {
 
   Key key_of(std::string_view name) const {
     return {static_cast<std::uint32_t>(std::hash<std::string_view>()(name)), name, entries_.data()};
-  }
-  const T* find(const Key& key) const {
-    const auto slot = slots_.find(key);
-    return slot == slots_.end() ? nullptr : &entries_[slot->entry].second;
   }
 
   std::vector<Entry> entries_;

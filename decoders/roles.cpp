@@ -6,7 +6,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "decoders/roles.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {

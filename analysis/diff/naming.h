@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge::diff {
 

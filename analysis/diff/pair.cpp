@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/reader.h"
+#include "analysis/task_graph.h"
 
 namespace weighbridge::diff {
 namespace {
@@ -112,6 +113,14 @@ std::vector<float> all_values(const View& view) {
   std::vector<float> values(view.count);
   read_values(view, 0, values.size(), values.data());
   return values;
+}
+
+void for_each_pair(Job& job, std::size_t count, const std::function<void(std::size_t)>& work) {
+  constexpr std::size_t kPairsPerTask = 256;
+  run_in_parallel(job, divide_up(count, kPairsPerTask), [&](std::size_t task) {
+    for (std::size_t index = task * kPairsPerTask; index < std::min(count, (task + 1) * kPairsPerTask); ++index)
+      work(index);
+  });
 }
 
 void measure_pending(Job& job, std::span<Pair> pairs) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -89,6 +90,9 @@ Pair adjusted(const Pair& pair, Adjustment adjustment);
 // A view that owns its values.
 ViewPtr held_values(std::vector<float> values);
 std::vector<float> all_values(const View& view);
+
+// work(0) ... work(count - 1), for a step that costs little for each pair: in parallel only when there are many.
+void for_each_pair(Job& job, std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Measures the pairs that are laid out and not yet measured.
 void measure_pending(Job& job, std::span<Pair> pairs);

@@ -120,8 +120,9 @@ std::vector<Pairing::Proposal> Pairing::with_equal_keys(MatchedBy matched_by, co
   }
   if (in_b.empty()) return {};
   std::vector<std::pair<std::size_t, const Holders*>> claims;
+  std::size_t guess = 0;
   for (const std::size_t index : a.in_state(State::Free)) {
-    Holders* holders = in_b.find(key_of(Which::A, a.tensor(index)));
+    Holders* holders = in_b.find(key_of(Which::A, a.tensor(index)), guess);
     if (holders == nullptr) continue;
     ++holders->claims;
     claims.emplace_back(index, holders);

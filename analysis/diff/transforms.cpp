@@ -75,7 +75,7 @@ LayoutFit best_layout(const Operand& a, const Operand& b, std::span<const std::u
 }
 
 void lay_out(Job& job, std::span<Pair> pairs, const Conventions& conventions) {
-  run_in_parallel(job, pairs.size(), [&](std::size_t index) {
+  for_each_pair(job, pairs.size(), [&](std::size_t index) {
     Pair& pair = pairs[index];
     if (pair.layout || !pair.is_comparable()) return;
     std::optional<Layout> layout = conventions.layout_of(pair);

@@ -8,7 +8,6 @@
 #include "analysis/diff/naming.h"
 #include "analysis/diff/pair_findings.h"
 #include "analysis/reader.h"
-#include "analysis/task_graph.h"
 #include "decoders/roles.h"
 
 namespace weighbridge::diff {
@@ -120,7 +119,7 @@ void judge_pairs(Job& job, const Model& a, const Model& b, const Diff& diff, con
         finding_about(diff.pairs[suspicion.pair], suspicion.rule, Severity::Error, suspicion.message));
   }
   std::vector<Standing> standings(count);
-  run_in_parallel(job, count, [&](std::size_t index) {
+  for_each_pair(job, count, [&](std::size_t index) {
     add_pair_findings(a, b, diff.pairs[index], thresholds, !of_pair[index].empty(), of_pair[index]);
     standings[index] = standing_of(a, diff.pairs[index], of_pair[index]);
   });

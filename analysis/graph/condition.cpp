@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "analysis/graph/tokens.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {

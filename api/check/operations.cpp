@@ -3,7 +3,7 @@
 #include "analysis/check/check.h"
 #include "api/findings.h"
 #include "api/text.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {
@@ -23,7 +23,7 @@ std::string check_text(const Request& request, const Verdict& verdict, const Che
   });
   const bool hides_notes = shown.size() < result.findings.size();
   const auto with_severity = [&](Severity severity) {
-    return counted(grouped_digits(count_of(result, severity)), std::string(severity_name(severity)));
+    return counted(grouped_digits(count_of(result, severity)), severity_name(severity));
   };
   return findings_text(shown) + fmt::format("{}: {}: {}, {}, {}{}{} in {}\n", result.passed ? "passed" : "FAILED",
                                             printable(verdict.subject), with_severity(Severity::Error),

@@ -4,7 +4,7 @@
 
 #include "decoders/error.h"
 #include "decoders/numpy/npy.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge::nvneural {
 namespace {

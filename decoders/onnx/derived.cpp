@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <unordered_set>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "decoders/error.h"
 #include "decoders/onnx/dequantize.h"
@@ -238,6 +239,7 @@ class Deriver {
   // The name that the weight had before it was quantized, unless another tensor still has it.
   std::string logical_name(const std::string& name) {
     if (names_.empty()) {
+      names_.reserve(model_.tensors.size());
       for (const Tensor& tensor : model_.tensors) names_.insert(tensor.name);
     }
     for (const std::string_view suffix : kSuffixes) {
@@ -278,7 +280,7 @@ class Deriver {
 
   Model& model_;
   std::set<std::pair<std::vector<std::size_t>, std::string>> done_;
-  std::unordered_set<std::string> names_;
+  boost::unordered_flat_set<std::string> names_;
   std::uint64_t copied_bytes_ = 0;
 };
 

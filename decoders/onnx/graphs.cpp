@@ -200,7 +200,7 @@ class GraphReader {
     scope.graph.nodes.reserve(nodes);
     scope.graph.values.reserve(values);
     scope.declared.reserve(values);
-    model_.tensors.reserve(initializers + nodes / 4);  // With constants and derived tensors.
+    model_.tensors.reserve(initializers + nodes / 2);  // With constants and derived tensors.
   }
 
   void read_graph(Bytes message, Scope* parent) {
@@ -249,10 +249,11 @@ class GraphReader {
   }
 
   void annotate(Scope& scope) {
+    std::size_t guess = 0;
     for (const Bytes message : scope.annotations) {
       attempt([&] {
         auto [name, info] = read_value_info(message);
-        const std::size_t* known = scope.declared.find(name);
+        const std::size_t* known = scope.declared.find(name, guess);
         if (known == nullptr) return;
         GraphValue& value = scope.graph.values[*known];
         if (!value.tensor && !value.shape) value = std::move(info);
@@ -261,8 +262,8 @@ class GraphReader {
   }
 
   // A value of an enclosing graph gets a copy in each graph that reads it.
-  static std::optional<std::size_t> resolve(Scope& scope, std::string_view name) {
-    if (const std::size_t* own = scope.declared.find(name)) return *own;
+  static std::optional<std::size_t> resolve(Scope& scope, std::string_view name, std::size_t& guess) {
+    if (const std::size_t* own = scope.declared.find(name, guess)) return *own;
     auto capture = scope.captured.find(name);
     for (Scope* outer = scope.parent; outer && capture == scope.captured.end(); outer = outer->parent) {
       const std::size_t* found = outer->declared.find(name);
@@ -277,11 +278,11 @@ class GraphReader {
     return copy;
   }
 
-  void link_port(Scope& scope, std::size_t node, Port& port) {
+  void link_port(Scope& scope, std::size_t node, Port& port, std::size_t& guess) {
     std::size_t kept = 0;
     for (const std::size_t read : port.values) {
       const std::string_view name = scope.input_names[read];
-      if (const std::optional<std::size_t> value = resolve(scope, name)) {
+      if (const std::optional<std::size_t> value = resolve(scope, name, guess)) {
         port.values[kept++] = *value;
       } else if (model_.graph_error.empty()) {
         const NodeMessage message = read_node(scope.nodes[node]);
@@ -301,12 +302,15 @@ class GraphReader {
   }
 
   void link(Scope& scope) {
+    std::array<std::size_t, 2> guesses{};  // First inputs mostly follow the nodes, and the others the initializers.
     for (std::size_t node = 0; node < scope.nodes.size(); ++node) {
-      for (Port& port : scope.graph.nodes[node].inputs) link_port(scope, node, port);
+      std::vector<Port>& ports = scope.graph.nodes[node].inputs;
+      for (std::size_t port = 0; port < ports.size(); ++port)
+        link_port(scope, node, ports[port], guesses[port == 0 ? 0 : 1]);
       if (!functions_.empty()) link_function(read_node(scope.nodes[node]), scope.graph.nodes[node]);
     }
     for (const std::string_view name : scope.output_names) {
-      if (const std::optional<std::size_t> value = resolve(scope, name)) {
+      if (const std::optional<std::size_t> value = resolve(scope, name, guesses[0])) {
         scope.graph.outputs.push_back(*value);
       } else {
         note("graph '{}' has the output '{}', which is not declared", scope.graph.name, name);

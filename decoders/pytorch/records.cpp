@@ -12,7 +12,7 @@ Records::Records(const std::vector<Part>& members, std::string_view root) {
 }
 
 std::optional<Bytes> Records::find(std::string_view name) const {
-  const Bytes* found = by_name_.find(name);
+  const Bytes* found = by_name_.find(name, guess_);
   return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 

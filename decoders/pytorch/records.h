@@ -24,6 +24,7 @@ class Records {
  private:
   std::vector<std::string_view> names_;
   NameMap<Bytes> by_name_;
+  mutable std::size_t guess_ = 0;
   std::uint64_t bytes_ = 0;
 };
 

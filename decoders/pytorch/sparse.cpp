@@ -31,7 +31,7 @@ void require(bool holds, std::string_view name) {
 }
 
 std::uint64_t below(std::int64_t index, std::uint64_t size, std::string_view name) {
-  require(index >= 0 && static_cast<std::uint64_t>(index) < size, name);
+  require(static_cast<std::uint64_t>(index) < size, name);  // A negative one is larger than any size.
   return index;
 }
 

@@ -6,7 +6,7 @@
 #include "decoders/error.h"
 #include "decoders/json.h"
 #include "decoders/reading/formats.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {

@@ -14,7 +14,7 @@ Integers::Integers(const Tensor& tensor) : count_(tensor.count) {
          tensor.dtype, to_text(tensor.shape));
   }
   stored_ = *packed;
-  is_plain_ = strided_ == nullptr && packed->type->block_bytes == 8 && packed->order == std::endian::little;
+  is_plain_ = strided_ == nullptr && packed->type->block_bytes == 8 && packed->order == std::endian::native;
 }
 
 std::int64_t Integers::gathered(std::uint64_t index) const {
@@ -26,8 +26,8 @@ std::int64_t Integers::gathered(std::uint64_t index) const {
       index /= axis->size;
     }
   }
-  return stored_.type->block_bytes == 4 ? stored_.bytes.read<std::int32_t>(4 * place, kWhat, stored_.order)
-                                        : stored_.bytes.read<std::int64_t>(8 * place, kWhat, stored_.order);
+  return stored_.type->block_bytes == 4 ? stored_.bytes.read<std::int32_t>(4 * place, "an index", stored_.order)
+                                        : stored_.bytes.read<std::int64_t>(8 * place, "an index", stored_.order);
 }
 
 std::vector<std::int64_t> read_integers(const Tensor& tensor) {

@@ -15,19 +15,24 @@ class Integers {
   explicit Integers(const Tensor& tensor);
 
   std::uint64_t size() const { return count_; }
+  // `index` must be below the size.
   std::int64_t operator[](std::uint64_t index) const {
-    return is_plain_ ? stored_.bytes.read<std::int64_t>(8 * index, kWhat) : gathered(index);
+    if (!is_plain_) return gathered(index);
+    constexpr std::size_t kAhead = 4096;  // The processor's own prefetching stops at each page.
+    std::int64_t integer = 0;
+    const std::byte* place = stored_.bytes.data() + sizeof integer * index;
+    __builtin_prefetch(place + kAhead);
+    std::memcpy(&integer, place, sizeof integer);
+    return integer;
   }
 
  private:
-  static constexpr std::string_view kWhat = "an index";
-
   std::int64_t gathered(std::uint64_t index) const;
 
   std::uint64_t count_;
   View::Packed stored_{};
   const View::Strided* strided_ = nullptr;
-  bool is_plain_ = false;  // Little-endian int64, in order.
+  bool is_plain_ = false;  // Native int64, in order.
 };
 
 // A copy of them.

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "decoders/error.h"
-#include "decoders/words.h"
+#include "decoders/strings.h"
 #include "decoders/xmodel/definitions.h"
 
 namespace weighbridge::xmodel {

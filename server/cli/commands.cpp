@@ -1,6 +1,8 @@
 #include "server/cli/commands.h"
 
 #include <cstdlib>
+#include <filesystem>
+#include <future>
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -17,6 +19,7 @@
 namespace weighbridge {
 namespace {
 
+constexpr std::uint64_t kQuickToOpen = 256 << 10;
 constexpr std::uint64_t kHashStep = 16 << 20;
 constexpr std::uint64_t kUnmapStep = 128 << 20;  // Large, since each step interrupts the other cores.
 
@@ -54,6 +57,25 @@ Parameters parameters_of(const Operation& operation, const Invocation& invocatio
     }
   }
   return parameters;
+}
+
+// Side by side, unless the second is too small to pay for a thread. If both fail, the first one's fault is told.
+std::vector<MappedModel> open_models(Job& job, const Invocation& invocation) {
+  const auto open = [&](const char* placeholder) {
+    return open_local_model(invocation.arguments.at(placeholder), invocation.read, false);
+  };
+  if (!invocation.arguments.contains("id")) return {};
+  if (!invocation.arguments.contains("other")) return {open("id")};
+  std::error_code is_no_file;
+  if (std::filesystem::file_size(invocation.arguments.at("other"), is_no_file) < kQuickToOpen && !is_no_file)
+    return {open("id"), open("other")};
+  std::packaged_task<MappedModel()> first([&] { return open("id"); });
+  std::packaged_task<MappedModel()> second([&] {
+    prefer_huge_pages_on_this_thread();
+    return open("other");
+  });
+  run_in_parallel(job, 2, [&](std::size_t i) { i == 0 ? first() : second(); });
+  return {first.get_future().get(), second.get_future().get()};
 }
 
 void write_response(int descriptor, std::string_view where, const Response& response) {
@@ -133,14 +155,9 @@ void run_operation(const Operation& operation, const Invocation& invocation) {
   request.width = terminal_width().value_or(request.width);
   const std::string body = invocation.body_file.empty() ? "" : read_input(invocation.body_file);
   request.body = Bytes(body);
-  std::vector<MappedModel> models;
-  const auto open = [&](const char* placeholder) -> std::shared_ptr<const OpenModel> {
-    const auto path = invocation.arguments.find(placeholder);
-    if (path == invocation.arguments.end()) return nullptr;
-    return models.emplace_back(open_local_model(path->second, invocation.read, false)).open;
-  };
-  request.model = open("id");
-  request.other = open("other");
+  const std::vector<MappedModel> models = open_models(job, invocation);
+  if (!models.empty()) request.model = models[0].open;
+  if (models.size() > 1) request.other = models[1].open;
   const Response response = guarded_response(models, [&] {
     const ProgressLine progress(job);
     return perform(operation, request);

@@ -1,27 +1,42 @@
 #include "server/system/allocator.h"
 
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 
 #include <malloc.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace weighbridge {
+namespace {
+
+// Address space only. A small model never gets as far as the first huge page, and so does not pay for clearing it.
+void* advised_block(std::size_t bytes) {
+  constexpr std::uintptr_t kHugePage = 2 << 20;
+  void* block = std::malloc(bytes);
+  const auto start = reinterpret_cast<std::uintptr_t>(block);
+  const std::uintptr_t first = (start / kHugePage + 2) * kHugePage;
+  const std::uintptr_t end = (start + bytes) / kHugePage * kHugePage;
+  if (block != nullptr && first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+  return block;
+}
+
+}  // namespace
 
 void prefer_huge_pages() {
-  constexpr int kReserved = 256 << 20;  // Address space only.
-  constexpr std::uintptr_t kHugePage = 2 << 20;
   // Large blocks then come from the heap too, and what is freed is used again without a new fault.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
-  const auto start = reinterpret_cast<std::uintptr_t>(sbrk(0));
-  void* volatile reserved = std::malloc(kReserved);
-  std::free(reserved);
-  // A small model never gets as far as the first huge page, and so does not pay for clearing it.
-  const std::uintptr_t first = (start / kHugePage + 2) * kHugePage;
-  const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
-  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+  void* volatile block = advised_block(std::size_t{2} << 30);
+  std::free(block != nullptr ? block : advised_block(256 << 20));
+}
+
+void prefer_huge_pages_on_this_thread() {
+  // Other threads than the first get heaps of 64 MiB, and one that is empty is unmapped. So a byte of each stays.
+  thread_local std::array<void*, 8> blocks{};
+  if (blocks.front() != nullptr) return;
+  for (void*& block : blocks) block = advised_block(63 << 20);
+  for (void*& block : blocks) block = std::realloc(block, 1);
 }
 
 }  // namespace weighbridge
