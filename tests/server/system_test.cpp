@@ -4,12 +4,13 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include "decoders/read_model.h"
 #include "server/service/response_cache.h"
 #include "server/service/routes.h"
 #include "server/system/digest.h"
-#include "server/system/mapping.h"
 #include "server/system/mapping_guard.h"
 #include "server/system/threads.h"
+#include "server/upload/window.h"
 #include "server/version.h"
 
 namespace weighbridge {
@@ -30,8 +31,8 @@ class InFolder : public ::testing::Test {
   TemporaryPath folder_{::testing::TempDir() + "weighbridge-" + random_hex(8)};
 };
 
-char read_byte(const Mapping& mapping, std::uint64_t offset) {
-  return *reinterpret_cast<const volatile char*>(mapping.bytes().data() + offset);
+char read_byte(Bytes mapped, std::uint64_t offset) {
+  return *reinterpret_cast<const volatile char*>(mapped.data() + offset);
 }
 
 TEST(Digest, MatchesTheExampleOfFips180) {
@@ -58,30 +59,25 @@ TEST_F(InFolder, TheTightestQuotaAboveTheProcessCounts) {
 TEST_F(InFolder, AFaultSpoilsOnlyTheGuardOfItsMapping) {
   constexpr std::uint64_t kSize = 1 << 20;
   const File shrinking = write("a", std::string(kSize, 'a'));
-  Mapping lost(kSize);
-  lost.show(shrinking, 0, kSize);
-  const Mapping other(kSize);
+  const Part lost = map_file(shrinking.path(), "a");
+  const Part other = map_file(write("b", "b").path(), "b");
   MappingGuard of_lost;
   MappingGuard of_other;
-  of_lost.watch({lost.bytes()});
-  of_other.watch({other.bytes()});
+  of_lost.watch({lost.bytes});
+  of_other.watch({other.bytes});
   ASSERT_EQ(ftruncate(shrinking.descriptor(), 1), 0);
-  EXPECT_EQ(read_byte(lost, 0), 'a');
+  EXPECT_EQ(read_byte(lost.bytes, 0), 'a');
   EXPECT_TRUE(of_lost.intact());
-  EXPECT_EQ(read_byte(lost, kSize / 2), 0);
+  EXPECT_EQ(read_byte(lost.bytes, kSize / 2), 0);
   EXPECT_FALSE(of_lost.intact());
   EXPECT_TRUE(of_other.intact());
 }
 
-TEST_F(InFolder, AMappingKnowsWhetherItsZerosWereRead) {
-  constexpr std::uint64_t kShown = 1 << 16;
-  constexpr std::uint64_t kSize = std::uint64_t{1} << 30;
-  Mapping mapping(kSize);
-  mapping.show(write("a", std::string(2 * kShown, 'a')), 0, kShown);
-  EXPECT_EQ(read_byte(mapping, kShown - 1), 'a');
-  EXPECT_FALSE(mapping.zeros_were_read(kShown));
-  EXPECT_EQ(read_byte(mapping, kSize - 1), 0);
-  EXPECT_TRUE(mapping.zeros_were_read(kShown));
+TEST_F(InFolder, AWindowStartsAnywhereAndFailsOnlyIfItIsReadPastTheFile) {
+  constexpr std::uint64_t kSize = 1 << 20;
+  const File file = write("a", std::string(70'001, 'a') + "b");
+  read_window(file, 70'001, kSize, [](Bytes window) { EXPECT_EQ(read_byte(window, 0), 'b'); });
+  EXPECT_THROW(read_window(file, 0, kSize, [](Bytes window) { read_byte(window, kSize - 1); }), Error);
 }
 
 TEST_F(InFolder, TheResponseCacheIsBoundedAndForgetsAtADelete) {
