@@ -100,7 +100,7 @@ class Connection {
         all_read && parser.keep_alive() && framing != Framing::UntilClose && !shared_.draining && !over_capacity_;
     const bool sent = co_await respond(exchange, framing, keep_alive);
     shared_.handler.end(exchange);
-    if (framing != Framing::Length) co_await release(exchange);
+    if (framing != Framing::Length || exchange.leftovers) co_await release(exchange);
     if (sent && !all_read) co_await discard_input();
     co_return sent&& keep_alive;
   }
@@ -173,7 +173,10 @@ class Connection {
 
   // A stream may be the last to hold a deleted model, and closing that touches the disk.
   asio::awaitable<void> release(Exchange& exchange) {
-    const std::function<void()> task = [&] { exchange.response.reset(); };
+    const std::function<void()> task = [&] {
+      exchange.response.reset();
+      exchange.leftovers.reset();
+    };
     co_await off_thread(task);
   }
 

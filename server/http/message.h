@@ -51,6 +51,7 @@ struct Exchange {
 
   std::shared_ptr<const Response> response;  // Perhaps shared with other exchanges,
   Fields headers;                            // which these are not.
+  std::shared_ptr<const void> leftovers;     // Slow to free, so it is kept until the answer is out.
   std::uint64_t bytes_received = 0;
   std::uint64_t bytes_sent = 0;
   std::string trouble;  // Why it failed, for the log.

@@ -112,10 +112,14 @@ Response upload_model(Call& call) {
 Response check_upload(Call& call) {
   const Operation operation = upload_operation("check");
   const std::shared_ptr<Upload> upload = receive_for(operation, call, Fate::Discarded);
-  return call.finish_with([&services = call.services, operation, upload, text = wants_text(call.request())](Job& job) {
-    return answer_about(services, operation, open_upload(services, *upload),
-                        {.job = job, .parameters = upload->parameters, .wants_text = text});
-  });
+  const auto model = std::make_shared<MappedModel>();
+  call.exchange.leftovers = model;  // The last to hold the files, whose pages take longer to free than to check.
+  return call.finish_with(
+      [&services = call.services, operation, upload, model, text = wants_text(call.request())](Job& job) {
+        *model = open_upload(services, *upload);
+        return answer_about(services, operation, *model,
+                            {.job = job, .parameters = upload->parameters, .wants_text = text});
+      });
 }
 
 Response put_blob(Call& call) {

@@ -73,6 +73,9 @@ def test_shards_sent_as_blobs_to_another_replica(fresh, tmp_path):
     files = safetensors_shards()
     for content in files.values():
         assert fresh.request("PUT", f"/v1/blobs/{sha256(content)}", content).status == 201
+    with (fresh.data_dir / "blobs" / sha256(files["1.safetensors"])).open("r+b") as blob:
+        blob.seek(4096)
+        blob.write(bytes(4096))  # Whatever read these weights again would give other numbers.
     with Server(fresh.data_dir, "--log-level", "debug") as other:
         reply = other.request("POST", "/v1/models", {"files": {name: sha256(files[name]) for name in files}})
         assert_measured_early(other, 4)
