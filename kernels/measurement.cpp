@@ -23,7 +23,7 @@ bool is_byte_integer(const ElementType& type) {
 
 bool is_float32(const ElementType& type) { return type.family == Family::Float && type.block_bytes == 4; }
 
-const std::byte* bytes_at(const float* values) { return reinterpret_cast<const std::byte*>(values); }
+const std::byte* bytes_at(const void* values) { return static_cast<const std::byte*>(values); }
 
 }  // namespace
 
@@ -55,7 +55,7 @@ bool Measurement::accept(const Sums& sums, std::size_t count, const float* rest,
 
 void Measurement::add_carefully(const float* values, std::size_t count) {
   Sums sums{};
-  kernels<MomentKernels>().sum_floats(values, count, sums);
+  kernels<MomentKernels>().sum_floats(bytes_at(values), count, sums);
   const Moments run = Moments::of_sums(sums, count);
   settled_ = result();
   settled_.merge(run);
@@ -80,17 +80,23 @@ void Measurement::add(const float* values, std::size_t count) {
   }
 }
 
-void Measurement::add(const double* values, std::size_t count) {
-  for (std::size_t done = 0; done < count; done += kTileValues) {
-    const std::size_t length = std::min(kTileValues, count - done);
+void Measurement::add_64_bits(Lane lane, const std::byte* values, std::size_t count) {
+  const auto& careful = kernels<MomentKernels>();
+  for (std::size_t done = 0; done < count; done += kMaxSummedValues) {
+    const std::size_t length = std::min(kMaxSummedValues, count - done);
     Sums sums{};
-    kernels<MomentKernels>().sum_doubles(values + done, length, sums);
+    lane == Lane::Float64 ? careful.sum_doubles(values + 8 * done, length, sums)
+                          : careful.sum_integers(values + 8 * done, length, lane == Lane::Int64, sums);
     settled_.merge(Moments::of_sums(sums, length));
   }
 }
 
+void Measurement::add(const double* values, std::size_t count) { add_64_bits(Lane::Float64, bytes_at(values), count); }
+
 void Measurement::add_scaled_bytes(const ElementType& type, const std::byte* codes, std::size_t count, float scale,
                                    std::int32_t zero) {
+  const int shift = type.family == Family::Signed ? 0 : 128;
+  zero -= shift;
   for (std::size_t done = 0; done < count; done += kMaxSummedValues) {
     const std::size_t length = std::min(kMaxSummedValues, count - done);
     const std::size_t stepped = length / kSummedStep * kSummedStep;
@@ -99,7 +105,7 @@ void Measurement::add_scaled_bytes(const ElementType& type, const std::byte* cod
     auto lowest = static_cast<int>(static_cast<float>(sums.min));
     auto highest = static_cast<int>(static_cast<float>(sums.max));
     for (const std::byte byte : std::span(codes + done + stepped, length - stepped)) {
-      const int code = type.family == Family::Signed ? static_cast<std::int8_t>(byte) : static_cast<int>(byte);
+      const int code = static_cast<std::int8_t>(static_cast<int>(byte) - shift);
       sums.sum += code;
       sums.squares += code * code;
       lowest = std::min(lowest, code);
@@ -117,21 +123,14 @@ void Measurement::add_scaled_bytes(const ElementType& type, const std::byte* cod
 }
 
 void Measurement::add_tile(const ElementType& type, const std::byte* blocks, std::size_t count) {
-  alignas(64) union {
-    float floats[kDecodedValues];
-    double doubles[kTileValues];
-    std::int64_t integers[kTileValues];
-  } tile;
-  decode_values(type, blocks, 0, count, &tile);
-  if (type.lane == Lane::Float32) return add(tile.floats, count);
-  if (type.lane == Lane::Float64) return add(tile.doubles, count);
-  Sums sums{};
-  kernels<MomentKernels>().sum_integers(tile.integers, count, type.lane == Lane::Int64, sums);
-  settled_.merge(Moments::of_sums(sums, count));
+  alignas(64) float tile[kDecodedValues];  // Or half as many values of 64 bits.
+  decode_values(type, blocks, 0, count, tile);
+  type.lane == Lane::Float32 ? add(tile, count) : add_64_bits(type.lane, bytes_at(tile), count);
 }
 
 void Measurement::add(const ElementType& type, const std::byte* blocks, std::size_t count) {
   if (is_byte_integer(type)) return add_scaled_bytes(type, blocks, count, 1, 0);
+  if (type.block_values == 1 && type.block_bytes == 8) return add_64_bits(type.lane, blocks, count);
   const std::size_t step = std::max<std::size_t>(kSummedStep, type.block_values);
   const auto sum_in_place = is_float32(type) ? kernels<MomentKernels>().sum_about : nullptr;
   while (count > 0) {

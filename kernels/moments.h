@@ -50,7 +50,8 @@ struct Sums {
   std::uint32_t zeros;
   std::uint32_t nan;
   std::uint32_t inf;
-  std::int32_t zero_code;  // Given to the sum of a one-byte integer type: the code to count in `zeros`.
+  std::int32_t
+      zero_code;  // Given to the sum of a one-byte integer type, whose codes are made signed: the one in `zeros`.
 };
 
 // ElementType::sum takes whole blocks, a multiple of kSummedStep values, and at most kMaxSummedValues.
@@ -61,10 +62,10 @@ inline constexpr std::size_t kMaxSummedValues = 16384;
 struct MomentKernels {
   // The quick pass over float32 values, about the pivot that `out` comes with. It takes a multiple of kSummedStep.
   void (*sum_about)(const std::byte* floats, std::size_t count, Sums& out);
-  // The careful passes: right for any values.
-  void (*sum_floats)(const float* values, std::size_t count, Sums& out);
-  void (*sum_doubles)(const double* values, std::size_t count, Sums& out);
-  void (*sum_integers)(const std::int64_t* values, std::size_t count, bool is_signed, Sums& out);
+  // The careful passes: right for any values, at any alignment.
+  void (*sum_floats)(const std::byte* values, std::size_t count, Sums& out);
+  void (*sum_doubles)(const std::byte* values, std::size_t count, Sums& out);
+  void (*sum_integers)(const std::byte* values, std::size_t count, bool is_signed, Sums& out);
 };
 
 // Gathers the moments of values that come run by run. Each run is summed quickly in float32, about a pivot near the
@@ -94,6 +95,7 @@ class Measurement {
     void add(const Quick& other);
   };
 
+  void add_64_bits(Lane lane, const std::byte* values, std::size_t count);
   void add_tile(const ElementType& type, const std::byte* blocks, std::size_t count);
   bool accept(const Sums& sums, std::size_t count, const float* rest, std::size_t rest_count);
   void add_carefully(const float* values, std::size_t count);

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "kernels/element_type.h"
-#include "kernels/moments.h"
 #include "kernels/simd/simd.h"
 
 namespace weighbridge {
@@ -109,49 +108,6 @@ template <class Codec>
       }
     }
   }
-}
-
-// The quick pass: float32 sums about zero or `out.pivot`, which Measurement accepts only where they are accurate.
-template <class Codec, bool kHasPivot = false>
-[[gnu::flatten]] void sum_blocks(const std::byte* blocks, std::size_t values, Sums& out) {
-  static_assert(Codec::kSlack == 0);
-  // A float32 lane adds up 32 terms at most, which keeps the worst error of the mean under 1e-6.
-  constexpr std::size_t kRunSteps = 64 * kLanes / Codec::kValues;
-  const auto* step = reinterpret_cast<const Byte*>(blocks);
-  Floats lowest(std::numeric_limits<float>::infinity());
-  Floats highest(-std::numeric_limits<float>::infinity());
-  const Floats pivot(static_cast<float>(out.pivot));
-  Doubles sum(0.0);
-  Doubles squares(0.0);
-  Ints zeros(0);
-  for (std::size_t left = values / Codec::kValues; left > 0;) {
-    Floats run_sum(0.0F);
-    Floats squares_a(0.0F);
-    Floats squares_b(0.0F);
-    const std::size_t steps = left < kRunSteps ? left : kRunSteps;
-    for (std::size_t done = 0; done < steps; ++done, step += Codec::kBytes) {
-      for_each_pair<Codec>(step, [&](const Lanes& first, const Lanes& second) {
-        const Floats a = first.value;
-        const Floats b = second.value;
-        const Floats from_a = kHasPivot ? a - pivot : a;
-        const Floats from_b = kHasPivot ? b - pivot : b;
-        run_sum += from_a + from_b;
-        squares_a = multiply_add(from_a, from_a, squares_a);
-        squares_b = multiply_add(from_b, from_b, squares_b);
-        lowest = xsimd::min(lowest, xsimd::min(a, b));
-        highest = xsimd::max(highest, xsimd::max(a, b));
-        zeros = count_where(count_where(zeros, a == Floats(0.0F)), b == Floats(0.0F));
-      });
-    }
-    as_doubles(run_sum, [&](Doubles half) { sum += half; });
-    as_doubles(squares_a + squares_b, [&](Doubles half) { squares += half; });
-    left -= steps;
-  }
-  out.min = lowest_lane(lowest);
-  out.max = highest_lane(highest);
-  out.sum = lane_sum(sum);
-  out.squares = lane_sum(squares);
-  out.zeros = static_cast<std::uint32_t>(lane_sum(zeros));
 }
 
 }  // namespace WEIGHBRIDGE_ISA

@@ -137,22 +137,31 @@ struct Factors {
 // q4_k and q5_k: eight scales and eight minima of six bits, in twelve bytes. q5_k has a plane of fifth bits.
 template <bool kHasFifthBit>
 struct Q45_K : GgmlBlock<256, kHasFifthBit ? 176 : 144, 0, 2> {
+  static constexpr std::size_t kNibblesAt = kHasFifthBit ? 48 : 16;
+
+  // The first or the last four of the scales (row 0) or minima (row 1), from that row's word and the third.
+  template <class Word>
+  static Word six_bits(Word own, Word third, int row, int half) {
+    return half == 0 ? own & Word(0x3F3F3F3F) : (third >> (4 * row) & Word(0x0F0F0F0F)) | (own >> 2 & Word(0x30303030));
+  }
+
   static Factors open(const Byte* b) {
-    const auto six_bits = [b](int row) {
-      const auto own = read<std::uint32_t>(b + 4 + 4 * row);
-      const std::uint32_t rest = (read<std::uint32_t>(b + 12) >> (4 * row) & 0x0F0F0F0F) | (own >> 2 & 0x30303030);
-      return (own & 0x3F3F3F3F) | std::uint64_t{rest} << 32;
+    const auto factors = [b](int row) {
+      const auto four = [&](int half) {
+        return six_bits(read<std::uint32_t>(b + 4 + 4 * row), read<std::uint32_t>(b + 12), row, half);
+      };
+      return four(0) | std::uint64_t{four(1)} << 32;
     };
     return {b, [&](int i) {
               const Floats units =
                   xsimd::select(load<float>(kNibbleValues + i) < Floats(8.0F), half_at(b), half_at(b + 2));
-              return units * xsimd::to_float(widen_octets(six_bits, i));
+              return units * xsimd::to_float(widen_octets(factors, i));
             }};
   }
 
   static auto group(const Factors& block, int s) {
     return [b = block.bytes, s, d = Floats(block.factors[s]), m = Floats(block.factors[8 + s])](int i) {
-      const Ints low = nibbles(b + (kHasFifthBit ? 48 : 16), 32 * s + i, 32);
+      const Ints low = nibbles(b + kNibblesAt, 32 * s + i, 32);
       if constexpr (kHasFifthBit) return with_minimum(low | (bit_plane(b + 16, s, i) << 4), d, -m);
       return of_nibble(low, d, [&](Floats code) { return d * code - m; });
     };

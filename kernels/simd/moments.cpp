@@ -1,35 +1,12 @@
-// The careful sums: in float64, about the least value, with the non-finite values left out.
+// The careful sums: in float64, about one of the values, with those that are not finite left out. No value lies further
+// from the mean than sqrt(count) spreads, so any will do as the pivot.
 #include "kernels/moments.h"
 
-#include <cmath>
-
 #include "kernels/simd/plain_codecs.h"
+#include "kernels/simd/quick_sums.h"
 
 namespace weighbridge {
 namespace {
-
-template <class T>
-void find_range(const T* values, std::size_t count, Sums& out) {
-  constexpr T kInfinity = std::numeric_limits<T>::infinity();
-  Batch<T> lowest(kInfinity);
-  Batch<T> highest(-kInfinity);
-  Ints zeros(0);
-  Ints finite(0);
-  Ints infinite(0);
-  for_each_batch(values, count, std::numeric_limits<T>::quiet_NaN(), [&](Batch<T> x) {
-    const Mask<T> counts = is_finite(x);
-    lowest = xsimd::min(lowest, xsimd::select(counts, x, Batch<T>(kInfinity)));
-    highest = xsimd::max(highest, xsimd::select(counts, x, Batch<T>(-kInfinity)));
-    zeros = count_where(zeros, x == Batch<T>(T{0}));
-    finite = count_where(finite, counts);
-    infinite = count_where(infinite, xsimd::abs(x) == Batch<T>(kInfinity));
-  });
-  out.min = lowest_lane(lowest);
-  out.max = highest_lane(highest);
-  out.zeros = static_cast<std::uint32_t>(lane_sum(zeros));
-  out.inf = static_cast<std::uint32_t>(lane_sum(infinite));
-  out.nan = static_cast<std::uint32_t>(count) - static_cast<std::uint32_t>(lane_sum(finite)) - out.inf;
-}
 
 // Two chains each, so that the additions overlap.
 struct DeviationSums {
@@ -46,64 +23,97 @@ struct DeviationSums {
     other_sum = new_sum;
     other_squares = new_squares;
   }
-  void finish(Sums& out) const {
-    out.sum = lane_sum(sum + other_sum);
-    out.squares = lane_sum(squares + other_squares);
+  template <class T>
+  void finish(Batch<T> lowest, Batch<T> highest, Ints zeros, Sums& out) const {
+    fold_into(out, lowest, highest, sum + other_sum, squares + other_squares, zeros);
   }
 };
 
-template <class T>
-[[gnu::flatten]] void sum_carefully(const T* values, std::size_t count, Sums& out) {
-  find_range(values, count, out);
-  if (!(out.min < out.max)) return;
-  const auto pivot = static_cast<T>(out.min);
-  out.pivot = pivot;
-  double unit = 1;
-  if constexpr (std::is_same_v<T, double>) {
-    // The squares of float64 values may leave its range.
-    const auto largest = static_cast<double>(-out.min > out.max ? -out.min : out.max);
-    out.exponent = largest > 0x1p400 ? 600 : largest < 0x1p-400 ? -600 : 0;
-    unit = out.exponent > 0 ? 0x1p-600 : out.exponent < 0 ? 0x1p600 : 1;
-  }
-  const Doubles origin(pivot * unit);
-  DeviationSums sums;
-  for_each_batch(values, count, pivot, [&](Batch<T> x) {
-    as_doubles(xsimd::select(is_finite(x), x, Batch<T>(pivot)),
-               [&](Doubles wide) { sums.add((std::is_same_v<T, double> ? wide * Doubles(unit) : wide) - origin); });
+// As for_each_batch, fetching ahead. The padding is the pivot, which changes no sum and no extreme.
+template <class T, class Visit>
+std::size_t for_each_stored_batch(const std::byte* values, std::size_t count, T pivot, const Visit& visit) {
+  const auto* next = reinterpret_cast<const Byte*>(values);
+  return for_each_batch(reinterpret_cast<const T*>(values), count, pivot, [&](Batch<T> x) {
+    prefetch_after<1>(next);
+    next += sizeof x;
+    visit(x);
   });
-  sums.finish(out);
 }
 
-// Distances from the least value are taken as integers, so they keep every digit that matters.
-[[gnu::flatten]] void sum_integers(const std::int64_t* values, std::size_t count, bool is_signed, Sums& out) {
-  using Words = Batch<std::uint64_t>;
-  const std::int64_t flip = is_signed ? 0 : std::numeric_limits<std::int64_t>::min();
-  std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
-  std::int64_t highest = std::numeric_limits<std::int64_t>::min();
-  std::uint64_t zeros = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::int64_t ordered = values[i] ^ flip;
-    lowest = ordered < lowest ? ordered : lowest;
-    highest = ordered > highest ? ordered : highest;
-    zeros += values[i] == 0 ? 1 : 0;
-  }
-  const auto exact = [&](std::int64_t ordered) {
-    return is_signed ? static_cast<Exact>(ordered) : static_cast<Exact>(static_cast<std::uint64_t>(ordered ^ flip));
-  };
-  out.min = out.pivot = exact(lowest);
-  out.max = exact(highest);
-  out.zeros = static_cast<std::uint32_t>(zeros);
-
-  const auto pivot = static_cast<std::uint64_t>(lowest ^ flip);
-  const auto in_mantissa = [](Words half, double origin) {
-    return bits_as<double>(half | bits_as<std::uint64_t>(Doubles(origin))) - Doubles(origin);
-  };
+template <class T>
+[[gnu::flatten]] void sum_in_units(const std::byte* values, std::size_t count, T pivot, double unit, Sums& out) {
+  const Doubles origin(pivot * unit);
+  Batch<T> lowest(pivot);
+  Batch<T> highest(pivot);
+  Ints zeros(0);
+  Ints finite(0);
   DeviationSums sums;
-  for_each_batch(reinterpret_cast<const std::uint64_t*>(values), count, pivot, [&](Words x) {
-    const Words distance = x - Words(pivot);
-    sums.add(in_mantissa(distance >> 32, 0x1p84) + in_mantissa(distance & Words(0xFFFFFFFF), 0x1p52));
+  const std::size_t padding = for_each_stored_batch(values, count, pivot, [&](Batch<T> x) {
+    const Mask<T> counts = is_finite(x);
+    finite = count_where(finite, counts);
+    zeros = count_where(zeros, x == Batch<T>(T{0}));
+    x = xsimd::select(counts, x, Batch<T>(pivot));
+    lowest = xsimd::min(lowest, x);
+    highest = xsimd::max(highest, x);
+    as_doubles(x, [&](Doubles wide) { sums.add((std::is_same_v<T, double> ? wide * Doubles(unit) : wide) - origin); });
   });
-  sums.finish(out);
+  sums.finish(lowest, highest, zeros, out);
+  out.pivot = pivot;
+  out.zeros -= pivot == 0 ? padding : 0;
+  out.nan = static_cast<std::uint32_t>(count + padding - lane_sum(finite));
+}
+
+template <class T>
+std::uint32_t count_infinities(const std::byte* values, std::size_t count) {
+  Ints infinite(0);
+  for_each_batch(reinterpret_cast<const T*>(values), count, T{0}, [&](Batch<T> x) {
+    infinite = count_where(infinite, xsimd::abs(x) == Batch<T>(std::numeric_limits<T>::infinity()));
+  });
+  return static_cast<std::uint32_t>(lane_sum(infinite));
+}
+
+template <class T>
+void sum_carefully(const std::byte* values, std::size_t count, Sums& out) {
+  std::size_t first = 0;
+  while (first < count && !__builtin_isfinite(read<T>(values + first * sizeof(T)))) ++first;
+  const T pivot = first < count ? read<T>(values + first * sizeof(T)) : T{0};
+  sum_in_units(values, count, pivot, 1, out);
+  // The squares of float64 values may leave its range.
+  const auto largest = static_cast<double>(-out.min > out.max ? -out.min : out.max);
+  out.exponent = largest > 0x1p400 ? 600 : largest < 0x1p-400 && largest > 0 ? -600 : 0;
+  if (out.exponent != 0) sum_in_units(values, count, pivot, out.exponent > 0 ? 0x1p-600 : 0x1p600, out);
+  out.inf = out.nan > 0 ? count_infinities<T>(values, count) : 0;
+  out.nan -= out.inf;
+}
+
+// Distances from the pivot are taken half by half, so they keep every digit that matters.
+[[gnu::flatten]] void sum_integers(const std::byte* values, std::size_t count, bool is_signed, Sums& out) {
+  using Longs = Batch<std::int64_t>;
+  constexpr std::int64_t kSign = std::numeric_limits<std::int64_t>::min();
+  const Longs to_signed(is_signed ? 0 : kSign);
+  const auto in_mantissa = [](Batch<std::uint64_t> half, double origin) {
+    return bits_as<double>(half | bits_as<std::uint64_t>(Doubles(origin)));
+  };
+  const auto high = [&](Longs x) { return in_mantissa(bits_as<std::uint64_t>(x ^ Longs(kSign)) >> 32, 0x1p84); };
+  const auto low = [&](Longs x) { return in_mantissa(bits_as<std::uint64_t>(x & Longs(0xFFFFFFFF)), 0x1p52); };
+
+  const std::int64_t first = count > 0 ? read<std::int64_t>(values) : 0;
+  const Longs pivot = Longs(first) ^ to_signed;
+  Longs lowest = pivot;
+  Longs highest = pivot;
+  Ints zeros(0);
+  DeviationSums sums;
+  const std::size_t padding = for_each_stored_batch(values, count, first, [&](Longs stored) {
+    const Longs x = stored ^ to_signed;
+    lowest = xsimd::min(lowest, x);
+    highest = xsimd::max(highest, x);
+    zeros = count_where(zeros, std::bit_cast<Mask<double>>(stored == Longs(std::int64_t{0})));
+    sums.add((high(x) - high(pivot)) + (low(x) - low(pivot)));
+  });
+  sums.finish(lowest, highest, zeros, out);
+  out.zeros -= first == 0 ? padding : 0;
+  out.pivot = lowest_lane(pivot);
+  for (Exact* value : {&out.min, &out.max, &out.pivot}) *value += is_signed ? 0 : 0x1p63L;
 }
 
 }  // namespace

@@ -142,47 +142,5 @@ inline void copy_64_bits(const std::byte* blocks, std::size_t count, void* out) 
   if (count > 0) std::memcpy(out, blocks, 8 * count);
 }
 
-// Bytes are summed as integers, four times as many to an instruction, and exactly.
-template <bool kSigned>
-void sum_bytes(const std::byte* blocks, std::size_t values, Sums& out) {
-  using Code = std::conditional_t<kSigned, std::int8_t, std::uint8_t>;
-  using Pair = std::conditional_t<kSigned, std::int16_t, std::uint16_t>;
-  constexpr std::size_t kSize = Batch<Code>::size;
-  constexpr std::size_t kRunValues = 64 * kSize;  // As many as the narrow counters hold.
-  const auto* in = reinterpret_cast<const Byte*>(blocks);
-  Batch<Code> lowest(std::numeric_limits<Code>::max());
-  Batch<Code> highest(std::numeric_limits<Code>::min());
-  const Ints zero_codes = bits_as<std::int32_t>(Batch<Code>(static_cast<Code>(out.zero_code)));
-  Ints sum(0);
-  Ints squares(0);
-  Ints zeros(0);
-  for (std::size_t first = 0; first < values; first += kRunValues) {
-    const std::size_t end = values - first < kRunValues ? values : first + kRunValues;
-    Shorts run_sum(0);
-    Ints run_zeros(0);
-#pragma GCC unroll 2
-    for (std::size_t i = first; i < end; i += kSize) {
-      prefetch_after<1>(in + i);
-      const Batch<Code> codes = load<Code>(in + i);
-      const Batch<Pair> pairs = bits_as<Pair>(codes);
-      const Shorts even = bits_as<std::int16_t>((pairs << 8) >> 8);
-      const Shorts odd = bits_as<std::int16_t>(pairs >> 8);
-      run_sum += even + odd;
-      squares += add_pair_products(even, even) + add_pair_products(odd, odd);
-      lowest = xsimd::min(lowest, codes);
-      highest = xsimd::max(highest, codes);
-      run_zeros = count_zero_bytes(run_zeros, bits_as<std::int32_t>(codes) ^ zero_codes);
-    }
-    const Shorts counts = bits_as<std::int16_t>(run_zeros);
-    sum += add_pair_products(run_sum, Shorts(1));
-    zeros += add_pair_products((counts & Shorts(0xFF)) + (counts >> 8), Shorts(1));
-  }
-  out.min = lowest_lane(lowest);
-  out.max = highest_lane(highest);
-  out.sum = lane_sum(sum);
-  out.squares = lane_sum(squares);
-  out.zeros = static_cast<std::uint32_t>(lane_sum(zeros));
-}
-
 }  // namespace WEIGHBRIDGE_ISA
 }  // namespace weighbridge

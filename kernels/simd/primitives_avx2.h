@@ -32,13 +32,14 @@ inline Floats narrow(Doubles low, Doubles high) { return _mm256_set_m128(_mm256_
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
 inline Ints add_pair_products(Shorts a, Shorts b) { return _mm256_madd_epi16(a, b); }
+inline Shorts add_byte_products(Chars a, Chars b) { return _mm256_maddubs_epi16(a, b); }
 
 inline Ints count_where(Ints counter, Mask<float> mask) { return _mm256_sub_epi32(counter, _mm256_castps_si256(mask)); }
 inline Ints count_where(Ints counter, Mask<double> mask) {
   return _mm256_sub_epi64(counter, _mm256_castpd_si256(mask));
 }
-inline Ints count_zero_bytes(Ints counter, Ints bytes) {
-  return _mm256_sub_epi8(counter, _mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
+inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
+  return _mm256_sub_epi8(counter, _mm256_cmpeq_epi8(a, b));
 }
 
 inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm256_movemask_ps(mask)); }

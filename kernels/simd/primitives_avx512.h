@@ -40,6 +40,7 @@ inline Floats narrow(Doubles low, Doubles high) {
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
 inline Ints add_pair_products(Shorts a, Shorts b) { return _mm512_madd_epi16(a, b); }
+inline Shorts add_byte_products(Chars a, Chars b) { return _mm512_maddubs_epi16(a, b); }
 
 inline Ints count_where(Ints counter, Mask<float> mask) {
   return _mm512_mask_sub_epi32(counter, mask.data, counter, _mm512_set1_epi32(-1));
@@ -47,8 +48,8 @@ inline Ints count_where(Ints counter, Mask<float> mask) {
 inline Ints count_where(Ints counter, Mask<double> mask) {
   return _mm512_mask_add_epi64(counter, mask.data, counter, _mm512_set1_epi64(1));
 }
-inline Ints count_zero_bytes(Ints counter, Ints bytes) {
-  return _mm512_mask_sub_epi8(counter, _mm512_testn_epi8_mask(bytes, bytes), counter, _mm512_set1_epi8(-1));
+inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
+  return _mm512_mask_sub_epi8(counter, _mm512_cmpeq_epi8_mask(a, b), counter, _mm512_set1_epi8(-1));
 }
 
 inline unsigned lane_bits(Mask<float> mask) { return mask.data; }

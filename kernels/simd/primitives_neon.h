@@ -40,13 +40,18 @@ inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(
 inline Ints add_pair_products(Shorts a, Shorts b) {
   return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
 }
+inline Shorts add_byte_products(Chars a, Chars b) {
+  const uint8x16_t wide = vreinterpretq_u8_s8(a);
+  return vpaddq_s16(vmulq_s16(vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(wide))), vmovl_s8(vget_low_s8(b))),
+                    vmulq_s16(vreinterpretq_s16_u16(vmovl_high_u8(wide)), vmovl_high_s8(b)));
+}
 
 inline Ints count_where(Ints counter, Mask<float> mask) { return vsubq_s32(counter, vreinterpretq_s32_u32(mask)); }
 inline Ints count_where(Ints counter, Mask<double> mask) {
   return vreinterpretq_s32_u64(vsubq_u64(vreinterpretq_u64_s32(counter), mask));
 }
-inline Ints count_zero_bytes(Ints counter, Ints bytes) {
-  return vreinterpretq_s32_u8(vsubq_u8(vreinterpretq_u8_s32(counter), vceqzq_u8(vreinterpretq_u8_s32(bytes))));
+inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
+  return vsubq_s8(counter, vreinterpretq_s8_u8(vceqq_s8(a, b)));
 }
 
 inline unsigned lane_bits(Mask<float> mask) { return vaddvq_u32(vandq_u32(mask, uint32x4_t{1, 2, 4, 8})); }

@@ -30,12 +30,11 @@ inline Floats narrow(Doubles low, Doubles high) { return _mm_movelh_ps(_mm_cvtpd
 inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c; }
 inline Ints add_pair_products(Shorts a, Shorts b) { return _mm_madd_epi16(a, b); }
+inline Shorts add_byte_products(Chars a, Chars b) { return _mm_maddubs_epi16(a, b); }
 
 inline Ints count_where(Ints counter, Mask<float> mask) { return _mm_sub_epi32(counter, _mm_castps_si128(mask)); }
 inline Ints count_where(Ints counter, Mask<double> mask) { return _mm_sub_epi64(counter, _mm_castpd_si128(mask)); }
-inline Ints count_zero_bytes(Ints counter, Ints bytes) {
-  return _mm_sub_epi8(counter, _mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
-}
+inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) { return _mm_sub_epi8(counter, _mm_cmpeq_epi8(a, b)); }
 
 inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm_movemask_ps(mask)); }
 inline unsigned lane_bits(Mask<double> mask) { return static_cast<unsigned>(_mm_movemask_pd(mask)); }

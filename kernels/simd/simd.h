@@ -13,8 +13,9 @@
 //   low_doubles, high_doubles, narrow   between one batch of floats and two of doubles
 //   multiply_add(a, b, c)               fused where the set can: only for sums, never for a decoded value
 //   add_pair_products(a, b)             of 16-bit lanes, into 32 bits
+//   add_byte_products(a, b)             of unsigned and signed bytes, into 16 bits, which each pair must fit
 //   count_where(counter, mask)          the counter's lanes add up to the number of lanes set so far
-//   count_zero_bytes(counter, bytes)    the same with a counter in each byte
+//   count_equal_bytes(counter, a, b)    the same with a counter in each byte
 //   lane_bits(mask)                     bit i is set where lane i is
 //   look_up16(codes, table)             for codes from 0 to 15
 #pragma once
@@ -65,6 +66,7 @@ using Floats = Batch<float>;
 using Doubles = Batch<double>;
 using Ints = Batch<std::int32_t>;
 using Shorts = Batch<std::int16_t>;
+using Chars = Batch<std::int8_t>;
 using Byte = std::uint8_t;
 
 inline constexpr int kLanes = Floats::size;
@@ -135,6 +137,24 @@ inline T lane_sum(Batch<T> values) {
   return fold_lanes(values, [](T a, T b) { return static_cast<T>(a + b); });
 }
 
+// Four batches.
+struct Quad {
+  Floats batch[4];
+};
+
+// Word k of kLanes records that lie `stride` bytes apart becomes batch k, with record i in lane i.
+inline Quad load_transposed(const void* first, std::size_t stride) {
+  const auto records = [&](std::size_t k) {
+    return load_parts(static_cast<const Byte*>(first) + k * stride, 4 * stride);
+  };
+  const Floats even_low = interleave_low(records(0), records(2));
+  const Floats even_high = interleave_high(records(0), records(2));
+  const Floats odd_low = interleave_low(records(1), records(3));
+  const Floats odd_high = interleave_high(records(1), records(3));
+  return {{interleave_low(even_low, odd_low), interleave_high(even_low, odd_low), interleave_low(even_high, odd_high),
+           interleave_high(even_high, odd_high)}};
+}
+
 // False for NaN too.
 template <class T>
 inline Mask<T> is_finite(Batch<T> values) {
@@ -145,7 +165,7 @@ inline Mask<T> is_finite(Batch<T> values) {
 template <class T>
 inline Batch<T> load_first(const T* from, std::size_t count, T padding) {
   T lanes[Batch<T>::size];
-  for (std::size_t i = 0; i < Batch<T>::size; ++i) lanes[i] = i < count ? from[i] : padding;
+  for (std::size_t i = 0; i < Batch<T>::size; ++i) lanes[i] = i < count ? read<T>(from + i) : padding;
   return load<T>(lanes);
 }
 

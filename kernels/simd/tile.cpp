@@ -73,19 +73,6 @@ template <class T>
   });
 }
 
-// kLanes rows of four floats become four rows of kLanes.
-void transpose_four_columns(const float* in, std::size_t in_stride, float* out, std::size_t out_stride) {
-  const auto rows = [&](std::size_t k) { return load_parts(in + k * in_stride, 4 * in_stride * sizeof(float)); };
-  const Floats even_low = interleave_low(rows(0), rows(2));
-  const Floats even_high = interleave_high(rows(0), rows(2));
-  const Floats odd_low = interleave_low(rows(1), rows(3));
-  const Floats odd_high = interleave_high(rows(1), rows(3));
-  store(interleave_low(even_low, odd_low), out);
-  store(interleave_high(even_low, odd_low), out + out_stride);
-  store(interleave_low(even_high, odd_high), out + 2 * out_stride);
-  store(interleave_high(even_high, odd_high), out + 3 * out_stride);
-}
-
 template <class T>
 [[gnu::flatten]] void transpose(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
                                 std::size_t out_stride) {
@@ -96,7 +83,8 @@ template <class T>
     done_columns = columns / 4 * 4;
     for (std::size_t column = 0; column < done_columns; column += 4) {
       for (std::size_t row = 0; row < done_rows; row += kLanes) {
-        transpose_four_columns(in + row * in_stride + column, in_stride, out + column * out_stride + row, out_stride);
+        const Quad turned = load_transposed(in + row * in_stride + column, in_stride * sizeof(float));
+        for (std::size_t k = 0; k < 4; ++k) store(turned.batch[k], out + (column + k) * out_stride + row);
       }
     }
   }

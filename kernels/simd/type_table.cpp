@@ -2,6 +2,7 @@
 
 #include "kernels/simd/encoders.h"
 #include "kernels/simd/ggml_codebook_codecs.h"
+#include "kernels/simd/group_sums.h"
 
 namespace weighbridge {
 namespace {
@@ -67,7 +68,7 @@ constexpr ElementType block(std::string_view name, Encode encode = nullptr, Sum 
 // For the block types that hold most of a usual model.
 template <class Codec>
 constexpr ElementType common_block(std::string_view name, Encode encode = nullptr) {
-  return block<Codec>(name, encode, sum_blocks<Codec>);
+  return block<Codec>(name, encode, sum_groups<Codec>);
 }
 
 using InterleavedNibbles = Plain<4, as_integer, false, Interleaved>;
@@ -124,7 +125,7 @@ constexpr ElementType kRows[] = {
     block<Q2_K>("q2_k"),
     block<Q3_K>("q3_k"),
     common_block<Q45_K<false>>("q4_k"),
-    block<Q45_K<true>>("q5_k"),
+    common_block<Q45_K<true>>("q5_k"),
     common_block<Q6_K>("q6_k"),
     block<Q8_K>("q8_k"),
     block<Iq1S>("iq1_s"),

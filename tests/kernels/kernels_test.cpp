@@ -80,10 +80,9 @@ class EachIsa : public ::testing::TestWithParam<Isa> {
     const std::size_t count = std::min(values.size(), kTileValues - 3);
     const MomentKernels& careful = kernels<MomentKernels>(GetParam());
     Sums sums{};
-    if constexpr (std::is_same_v<T, float>) careful.sum_floats(values.data(), count, sums);
-    if constexpr (std::is_same_v<T, double>) careful.sum_doubles(values.data(), count, sums);
-    if constexpr (std::is_integral_v<T>)
-      careful.sum_integers(reinterpret_cast<const std::int64_t*>(values.data()), count, std::is_signed_v<T>, sums);
+    if constexpr (std::is_same_v<T, float>) careful.sum_floats(raw(values.data()), count, sums);
+    if constexpr (std::is_same_v<T, double>) careful.sum_doubles(raw(values.data()), count, sums);
+    if constexpr (std::is_integral_v<T>) careful.sum_integers(raw(values.data()), count, std::is_signed_v<T>, sums);
     expect_moments(Moments::of_sums(sums, count),
                    {values.begin(), values.begin() + static_cast<std::ptrdiff_t>(count)});
   }
@@ -150,6 +149,28 @@ TEST_P(EachIsa, MeasuresEveryType) {
   }
 }
 
+// Random scales never cancel a code or vanish, and never leave a group constant.
+TEST_P(EachIsa, MeasuresBlocksWithScalesThatVanishOrCancelTheirCodes) {
+  constexpr std::uint16_t kHalves[] = {0x0000, 0x8000, 0x3C00, 0xBC00, 0x4000, 0x3C01, 0x0001};
+  std::mt19937 random(4);
+  for (const ElementType& type : types()) {
+    for (unsigned round = 0; type.family == Family::Block && type.sum != nullptr && round < 8; ++round) {
+      SCOPED_TRACE(::testing::Message() << type.name << " " << round);
+      const std::size_t count = 37 * std::size_t{256};
+      Stored bytes = random_bytes(type.bytes_for(count), round);
+      for (std::size_t block = 0; block < bytes.size(); block += type.block_bytes) {
+        if (random() % 4 < round % 4) std::memset(&bytes[block], round < 4 ? 0x80 : 0x11, type.block_bytes);
+        for (const int field : type.half_fields) {
+          if (field >= 0) std::memcpy(&bytes[block + field], &kHalves[random() % std::size(kHalves)], 2);
+        }
+      }
+      std::vector<Exact> values(count);
+      for (std::size_t i = 0; i < count; ++i) values[i] = reference_value(type, bytes.data(), i);
+      expect_moments(measure(type, raw(bytes.data()), count), values);
+    }
+  }
+}
+
 TEST_P(EachIsa, MomentsHoldForAnyScaleAndMean) {
   std::mt19937 random(3);
   std::normal_distribution<double> normal;
@@ -169,6 +190,10 @@ TEST_P(EachIsa, MomentsHoldForAnyScaleAndMean) {
     std::vector<double> values(5003);
     for (double& value : values) value = mean + spread * normal(random);
     expect_measured("float64", values);
+    values[0] = NAN;
+    values[1] = 0;
+    values[2] = INFINITY;
+    expect_measured("float64", values);
   }
 }
 
@@ -187,6 +212,11 @@ TEST_P(EachIsa, IntegersBeyondFloat64KeepTheirSpread) {
     large[i] = INT64_MIN + static_cast<std::int64_t>(i % 3);
     largest[i] = UINT64_MAX - i % 5;
   }
+  expect_measured("int64", large);
+  expect_measured("uint64", largest);
+  large[0] = 0;
+  large[1] = INT64_MAX;
+  largest[0] = 0;
   expect_measured("int64", large);
   expect_measured("uint64", largest);
 }
