@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
+
+#include <boost/align/aligned_allocator.hpp>
 
 #include "decoders/view.h"
 
@@ -25,13 +28,22 @@ class TileReader {
   std::span<const T> next(std::size_t count = kTileValues);
 
  private:
+  const T* scaled(std::uint64_t first, std::size_t count);
+  const T* from_band(std::uint64_t first, std::size_t count);
+  bool holds_repeats(std::uint64_t first, std::size_t count);
+
   const View& view_;
   std::uint64_t position_;
   std::uint64_t end_;
   const std::byte* stored_ = nullptr;  // Value 0, when the file already holds aligned values of type T.
   std::size_t band_values_ = 0;        // For a transposed view: how much to read at once.
-  std::vector<T> band_;
-  std::uint64_t band_first_ = 0;
+  // A band, or one period and a tile of values that recur until `repeats_end_`.
+  std::vector<T, boost::alignment::aligned_allocator<T, 64>> held_;
+  std::uint64_t held_first_ = 0;
+  std::uint64_t repeats_end_ = 0;
+  // For scales that recur from row to row.
+  std::unique_ptr<TileReader> scales_;
+  std::unique_ptr<TileReader> zeros_;
   alignas(64) T tile_[kTileValues];
 };
 

@@ -26,7 +26,7 @@ void add_tiles(const View& view, std::uint64_t first, std::uint64_t count, Measu
 bool add_scaled_bytes(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
   const auto* node = view.as<View::Affine>();
   const auto* stored = node != nullptr && view.lane == Lane::Float32 ? node->codes->as<View::Packed>() : nullptr;
-  if (stored == nullptr || (stored->type->name != "int8" && stored->type->name != "uint8")) return false;
+  if (stored == nullptr || !is_byte_integer(*stored->type)) return false;
   const std::uint64_t run = scale_run_length(*node).value_or(0);
   if (run < kShortestByteRun) return false;
   const float lowest_code = stored->type->family == Family::Signed ? -128 : 0;

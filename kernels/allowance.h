@@ -18,7 +18,8 @@ struct SquaredAllowance {
 struct AllowanceSums {
   double error = 0;
   double allowed = 0;
-  double signal = 0;  // The squares of a. Only with steps.
+  double signal = 0;        // The squares of a. Only with steps.
+  bool has_excess = false;  // Whether any one value's error is more than it is allowed.
 };
 
 // Errors in units of a quantizer's step, over the values whose step is not zero.

@@ -34,13 +34,22 @@ bool squares_fit_float64(double largest) { return largest == 0 || (largest > 0x1
 
 }  // namespace
 
-bool Comparison::add_quick(const ErrorSums& sums, std::size_t count) {
+bool ErrorSums::is_sound() const {
   // A NaN or an infinity shows in the sums, and fails these comparisons.
   const auto fits = [](double squares) { return squares > 0x1p-90 && squares < 0x1p120; };
-  if (!fits(sums.a_squares) || !fits(sums.b_squares) || (sums.changed > 0 && !fits(sums.error_squares))) return false;
-  merge(comparison_of(sums, count, 0));
-  return true;
+  return fits(a_squares) && fits(b_squares) && (changed == 0 || fits(error_squares));
 }
+
+void ErrorSums::add(const ErrorSums& other) {
+  a_squares += other.a_squares;
+  b_squares += other.b_squares;
+  products += other.products;
+  error_squares += other.error_squares;
+  max_error = std::max(max_error, other.max_error);
+  changed += other.changed;
+}
+
+void Comparison::add(const ErrorSums& sums, std::uint64_t count) { merge(comparison_of(sums, count, 0)); }
 
 void Comparison::merge(const Comparison& other) {
   a_squares += other.a_squares;
@@ -79,7 +88,10 @@ Comparison compare(const float* a, const float* b, std::size_t count) {
     const std::size_t span = std::min(kMaxSummedValues, count - done);
     CarefulErrorSums found;
     passes.sum_quickly(a + done, b + done, span, found.sums);
-    if (result.add_quick(found.sums, span)) continue;
+    if (found.sums.is_sound()) {
+      result.add(found.sums, span);
+      continue;
+    }
     passes.sum_floats(a + done, b + done, span, found);
     result.merge(comparison_of(found.sums, found.finite, found.nonfinite_changed));
   }

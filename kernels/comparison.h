@@ -15,6 +15,11 @@ struct ErrorSums {
   double error_squares;
   double max_error;
   std::uint32_t changed;
+
+  // For sums taken in float32 (simd/error_sums.h). False when a value was not finite or the squares left float32's
+  // range: compare() those values instead.
+  bool is_sound() const;
+  void add(const ErrorSums& other);
 };
 
 // How far values `b` lie from their originals `a`. The sums cover the positions that are finite on both sides.
@@ -28,9 +33,8 @@ struct Comparison {
   std::uint64_t changed = 0;            // Of the finite positions.
   std::uint64_t nonfinite_changed = 0;  // NaN equals NaN, and an infinity itself.
 
-  // Adds `count` positions that were summed in float32 (simd/error_sums.h). Adds nothing and returns false when a
-  // value was not finite or the squares left float32's range: compare() those values instead.
-  [[nodiscard]] bool add_quick(const ErrorSums& sums, std::size_t count);
+  // Of `count` finite positions.
+  void add(const ErrorSums& sums, std::uint64_t count);
   void merge(const Comparison& other);
 
   bool identical() const { return changed + nonfinite_changed == 0; }

@@ -26,10 +26,6 @@ void count_each(const std::byte* codes, std::size_t count, std::uint32_t* tables
 
 }  // namespace
 
-void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride) {
-  count_each<std::uint32_t>(reinterpret_cast<const std::byte*>(codes), count, tables, stride);
-}
-
 void count_stored_codes(const std::byte* codes, std::size_t code_bytes, std::size_t count, std::uint32_t* tables,
                         std::size_t stride) {
   (code_bytes == 1 ? count_each<std::uint8_t> : count_each<std::uint16_t>)(codes, count, tables, stride);

@@ -49,7 +49,7 @@ struct TileSlots {
 // For T of float or double. Each takes at most kTileValues.
 template <class T>
 struct CountingKernels {
-  // Finds each value's slot and, unless `tables` is null, counts it there as count_codes does.
+  // Finds each value's slot and, unless `tables` is null, counts it there as count_stored_codes does.
   void (*count_slots)(const T* values, std::size_t count, const SlotScale& scale, const Centre& centre,
                       std::uint32_t* tables, std::size_t stride, TileSlots& out);
   // Copies the values other than zero that lie in any [lows[k], highs[k]], and returns how many.
@@ -57,8 +57,7 @@ struct CountingKernels {
                              T* kept);
 };
 
-// Each increments tables[i % kCountTables * stride + codes[i]].
-void count_codes(const std::int32_t* codes, std::size_t count, std::uint32_t* tables, std::size_t stride);
+// Increments tables[i % kCountTables * stride + codes[i]], for codes of one or two bytes.
 void count_stored_codes(const std::byte* codes, std::size_t code_bytes, std::size_t count, std::uint32_t* tables,
                         std::size_t stride);
 

@@ -11,6 +11,10 @@ inline constexpr std::size_t kMaxBlockBytes = 320;
 
 constexpr std::size_t lane_bytes(Lane lane) { return lane == Lane::Float32 ? 4 : 8; }
 
+inline bool is_byte_integer(const ElementType& type) {
+  return type.is_integer() && type.family != Family::Bool && type.block_values == 1 && type.block_bytes == 1;
+}
+
 // Turns `decode(blocks, block count, out)`, which takes whole blocks, into one for any range of values.
 template <class Decode>
 void decode_range(const ElementType& type, const std::byte* blocks, std::uint64_t first, std::size_t count, void* out,

@@ -17,10 +17,6 @@ bool suits_quick_sums(double sum, double squares, double count) {
   return 2 * sum * sum <= squares * count && squares > 0x1p-100 * count && squares < 0x1p100 * count;
 }
 
-bool is_byte_integer(const ElementType& type) {
-  return type.sum != nullptr && type.is_integer() && type.block_bytes == 1;
-}
-
 bool is_float32(const ElementType& type) { return type.family == Family::Float && type.block_bytes == 4; }
 
 const std::byte* bytes_at(const void* values) { return static_cast<const std::byte*>(values); }
@@ -39,7 +35,9 @@ void Measurement::Quick::add(const Quick& other) {
 // `sums` are of `count` values; `rest` are the few after those that fill no step.
 bool Measurement::accept(const Sums& sums, std::size_t count, const float* rest, std::size_t rest_count) {
   Quick run{sums.sum, sums.squares, static_cast<float>(sums.min), static_cast<float>(sums.max), count, sums.zeros};
-  for (const float value : std::span(rest, rest_count)) {
+  for (std::size_t i = 0; i < rest_count; ++i) {
+    float value = 0;
+    std::memcpy(&value, bytes_at(rest + i), sizeof value);  // A file's values need not be aligned.
     const double deviation = double{value} - pivot_;
     run.add({deviation, deviation * deviation, value, value, 1, value == 0 ? 1U : 0U});
   }
@@ -123,6 +121,7 @@ void Measurement::add_scaled_bytes(const ElementType& type, const std::byte* cod
 }
 
 void Measurement::add_tile(const ElementType& type, const std::byte* blocks, std::size_t count) {
+  if (is_float32(type)) return add(reinterpret_cast<const float*>(blocks), count);
   alignas(64) float tile[kDecodedValues];  // Or half as many values of 64 bits.
   decode_values(type, blocks, 0, count, tile);
   type.lane == Lane::Float32 ? add(tile, count) : add_64_bits(type.lane, bytes_at(tile), count);

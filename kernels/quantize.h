@@ -61,7 +61,7 @@ struct CellFactors {
   bool may_clip = true;
 };
 
-inline constexpr std::size_t kRunMultiple = 16;
+inline constexpr std::size_t kRunMultiple = 32;
 
 struct Losses {
   std::uint64_t clipped = 0;  // Their nearest code does not exist.
@@ -102,7 +102,7 @@ struct Originals {
   std::uint32_t zeros;
 };
 
-// The quick pass, which stores nothing. Its results hold only if Comparison::add_quick accepts the sums.
+// The quick pass, which stores nothing. Its results hold only if the sums are sound.
 // Each takes at most kTileValues.
 struct TrialKernels {
   Originals (*describe)(const float* values, std::size_t count);

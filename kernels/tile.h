@@ -13,13 +13,6 @@ struct TileKernels {
   void (*from_floats)(const float* in, std::size_t count, T* out);
   void (*from_doubles)(const double* in, std::size_t count, T* out);
   void (*from_integers)(const std::int64_t* in, std::size_t count, bool is_signed, T* out);
-  // out[i] = cells[(phase + i) / block]
-  void (*spread)(const T* cells, std::uint64_t block, std::uint64_t phase, std::size_t count, T* out);
-  // values[i] = (values[i] - zeros[i]) * scales[i]; `zeros` may be null.
-  void (*scale_each)(T* values, const T* scales, const T* zeros, std::size_t count);
-  // The same with scales and zeros indexed by (phase + i) / block.
-  void (*scale_runs)(T* values, const T* scales, const T* zeros, std::uint64_t block, std::uint64_t phase,
-                     std::size_t count);
   // out[c * out_stride + r] = in[r * in_stride + c]
   void (*transpose)(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
                     std::size_t out_stride);
@@ -31,6 +24,8 @@ struct CodeKernels {
   // The `bits` bits at `shift` of each 32-bit word of `low`, continued in `high` when they cross its end.
   void (*word_fields)(const std::byte* low, const std::byte* high, unsigned shift, unsigned bits, std::size_t count,
                       float* out);
+  // The low eight bits of each code.
+  void (*to_bytes)(const float* codes, std::size_t count, std::uint8_t* out);
   // Replaces each code by its entry.
   void (*look_up)(float* values, std::size_t count, const float* table, std::size_t entries);
   // Rounds to an integer within [lowest, highest]; NaN stays.

@@ -1,6 +1,7 @@
 #include "analysis/diff/piece.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "analysis/diff/band.h"
 #include "analysis/reader.h"
@@ -13,6 +14,8 @@ namespace {
 // With less, what each run costs beside its values outweighs the gain.
 constexpr std::uint64_t kShortestFusedRow = 256;
 constexpr std::uint64_t kSmallestFusedPiece = 1 << 15;
+// Shorter rows are taken a tile at a time.
+constexpr std::uint64_t kShortestLoneRow = 64;
 
 // Values that the fused kernels read where they lie.
 struct StoredFloats {
@@ -30,15 +33,6 @@ struct StoredFloats {
   }
   const std::byte* at(std::uint64_t position) const { return bytes + position * type->block_bytes; }
 };
-
-// All but the largest error.
-void add_sums(const ErrorSums& run, ErrorSums& total) {
-  total.a_squares += run.a_squares;
-  total.b_squares += run.b_squares;
-  total.products += run.products;
-  total.error_squares += run.error_squares;
-  total.changed += run.changed;
-}
 
 template <class T>
 bool differ_off_the_finite(T a, T b) {
@@ -82,14 +76,18 @@ class PieceMeasurer {
     if (const ViewPtr& steps = pair_.a.precision.steps) steps_of_a.emplace(*steps, piece_.first, piece_.count);
     if (const ViewPtr& steps = pair_.b.precision.steps) steps_of_b.emplace(*steps, piece_.first, piece_.count);
     const bool has_steps = steps_of_a || steps_of_b;
+    const bool has_short_rows = row_length_ > 0 && row_length_ < kShortestLoneRow && piece_.count > kTileValues &&
+                                sacrifice_in_rows(pair_) == 0;
+    const std::size_t tile_values = has_short_rows ? kTileValues / row_length_ * row_length_ : kTileValues;
     for (std::uint64_t done = 0; done < piece_.count; done += b_.size()) {
-      b_ = b.next(kTileValues);
+      b_ = b.next(tile_values);
       a_ = a.next(b_.size());
       if (!add_error(a_, b_, piece_.first + done, result_.found) && !has_steps) continue;
       if (has_steps) std::fill_n(allowed_, a_.size(), T{0});
       if (steps_of_a) add_steps(steps_of_a->next(b_.size()), result_.found.steps_of_a);
       if (steps_of_b) add_steps(steps_of_b->next(b_.size()), result_.found.steps_of_b);
-      add_rows(done, has_steps ? allowed_ : nullptr);
+      const T* allowed = has_steps ? allowed_ : nullptr;
+      has_short_rows ? add_short_rows(done, allowed) : add_rows(done, allowed);
     }
     return finish();
   }
@@ -118,14 +116,15 @@ class PieceMeasurer {
         rest.max_error = sums.max_error;
         add_decoded(a, b, position, count);
       } else {
-        add_sums(sums, rest);
+        rest.add(sums);
         rest_count += count;
       }
       done += count;
       column = column + count == length ? 0 : column + count;
       row += column == 0 ? 1 : 0;
     }
-    if (!result_.found.error.add_quick(rest, rest_count)) return std::nullopt;
+    if (!rest.is_sound()) return std::nullopt;
+    result_.found.error.add(rest, rest_count);
     return finish();
   }
 
@@ -169,11 +168,32 @@ class PieceMeasurer {
     }
   }
 
+  // The tile is whole rows. It counts as one wide row of columns, which are folded at the end.
+  void add_short_rows(std::uint64_t done, const T* allowed) {
+    columns_.resize(kTileValues / row_length_ * row_length_);
+    AllowanceSums sums;
+    kernels_.add_run(a_.data(), b_.data(), allowed, a_.size(), allowance_, columns_.data(), sums);
+    result_.allowed += sums.allowed + 0 * sums.error;
+    if (!sums.has_excess) return;
+    alignas(64) T excesses[kTileValues] = {};
+    kernels_.add_run(a_.data(), b_.data(), allowed, a_.size(), {allowance_.relative, allowance_.floor, 0}, excesses,
+                     sums);
+    double rows[kTileValues];
+    const std::size_t count = a_.size() / row_length_;
+    for (std::size_t row = 0; row < count; ++row) {
+      rows[row] = std::accumulate(excesses + row * row_length_, excesses + (row + 1) * row_length_, T{0});
+    }
+    result_.rows.add((piece_.first + done) / row_length_, {rows, count}, 0);
+  }
+
   Partial finish() {
-    if (row_length_ == 0 || rows_.empty()) return std::move(result_);
+    if (row_length_ == 0 || columns_.empty()) return std::move(result_);
     const double slack = sacrifice_in_rows(pair_) > 0 ? result_.allowed / static_cast<double>(rows_.size()) : 0;
     result_.rows.add(piece_.first / row_length_, rows_, slack);
-    result_.columns.assign(columns_.begin(), columns_.end());
+    result_.columns.resize(row_length_);
+    for (std::size_t first = 0; first < columns_.size(); first += row_length_) {
+      for (std::size_t column = 0; column < row_length_; ++column) result_.columns[column] += columns_[first + column];
+    }
     return std::move(result_);
   }
 

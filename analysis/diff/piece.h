@@ -15,7 +15,8 @@ struct ChannelTally {
 
   void add(std::uint64_t first, std::span<const double> excesses, double slack) {
     for (std::size_t i = 0; i < excesses.size(); ++i) {
-      if (excesses[i] > slack) merge({1, first + i, excesses[i]});
+      count += excesses[i] > slack ? 1 : 0;
+      if (excesses[i] > std::max(slack, worst_excess)) *this = {count, first + i, excesses[i]};
     }
   }
   void merge(const ChannelTally& later) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "kernels/counting.h"
@@ -9,11 +11,13 @@ namespace weighbridge {
 // The tables that one piece counts into.
 class Counters {
  public:
+  // Where no slot comes up again and again, the tables can be one and the same, which is less to clear and add up.
   // The odd stride keeps a slot's counters out of one cache set.
-  explicit Counters(std::size_t slots)
-      : slots_(slots), stride_(slots + kSpareSlots + 80), tables_(kCountTables * stride_) {}
+  Counters(std::size_t slots, bool has_repeats)
+      : slots_(slots),
+        stride_(has_repeats ? slots + kSpareSlots + 80 : 0),
+        tables_((kCountTables - 1) * stride_ + slots + kSpareSlots) {}
 
-  void count(const std::int32_t* slots, std::size_t count) { count_codes(slots, count, tables_.data(), stride_); }
   void count_stored(const std::byte* codes, std::size_t code_bytes, std::size_t count) {
     count_stored_codes(codes, code_bytes, count, tables_.data(), stride_);
   }
@@ -26,12 +30,13 @@ class Counters {
     ++tables_[to];
   }
 
-  std::vector<std::uint32_t> totals() const {
-    std::vector<std::uint32_t> sums(slots_);
-    for (std::size_t slot = 0; slot < slots_; ++slot) {
-      for (std::size_t table = 0; table < kCountTables; ++table) sums[slot] += tables_[table * stride_ + slot];
+  std::vector<std::uint32_t> totals() && {
+    for (std::size_t table = 1; stride_ > 0 && table < kCountTables; ++table) {
+      const std::uint32_t* other = tables_.data() + table * stride_;
+      std::transform(other, other + slots_, tables_.begin(), tables_.begin(), std::plus());
     }
-    return sums;
+    tables_.resize(slots_);
+    return std::move(tables_);
   }
 
  private:
@@ -39,9 +44,5 @@ class Counters {
   std::size_t stride_;
   std::vector<std::uint32_t> tables_;
 };
-
-inline void add_counts(std::vector<std::uint64_t>& totals, const std::vector<std::uint32_t>& counts) {
-  for (std::size_t slot = 0; slot < totals.size(); ++slot) totals[slot] += counts[slot];
-}
 
 }  // namespace weighbridge

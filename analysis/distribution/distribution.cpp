@@ -66,9 +66,14 @@ Distribution from_tally(const Tally& tally, const Moments& moments, const Distri
   ShapeSums sums;
   const double mean = tally.empty() ? 0 : moments.mean();
   const double std = tally.empty() ? 0 : moments.std();
+  cumulative.reserve(tally.size());
   std::int32_t bin = 0;
+  double bin_end = -INFINITY;
   for (const auto& [value, count] : tally) {
-    bin = bins.bin_of(value, bin);
+    if (value >= bin_end || spec.by_magnitude) {
+      bin = bins.bin_of(value, bin);
+      bin_end = bins.edge(std::min<std::size_t>(bin + 1, bins.count()));
+    }
     if (value != 0 || !spec.by_magnitude) by_bin[bin + 1] += count;
     cumulative.push_back(count + (cumulative.empty() ? 0 : cumulative.back()));
     const double z = std > 0 ? (value - mean) / std : 0;
@@ -89,10 +94,14 @@ std::vector<Exact> ranked_values(Job& job, const View& view, const Moments& mome
                                  const std::vector<std::uint64_t>& ranks) {
   const std::uint64_t negatives = slots.shape().negatives;
   const std::uint64_t zero = order_key(view, 0);
-  std::vector<Search> searches;
+  const auto is_zero = [&](std::uint64_t rank) { return rank >= negatives && rank < negatives + moments.zeros; };
+  std::vector<std::uint64_t> counted;
   for (const std::uint64_t rank : ranks) {
-    const bool is_zero = rank >= negatives && rank < negatives + moments.zeros;
-    searches.push_back(is_zero ? Search{zero, zero} : slots.search_for(rank < negatives ? rank : rank - moments.zeros));
+    if (!is_zero(rank)) counted.push_back(rank < negatives ? rank : rank - moments.zeros);
+  }
+  std::vector<Search> searches = slots.searches_for(counted);
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    if (is_zero(ranks[i])) searches.insert(searches.begin() + static_cast<std::ptrdiff_t>(i), Search{zero, zero});
   }
   return select_values(job, view, std::move(searches));
 }

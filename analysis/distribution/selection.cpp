@@ -81,8 +81,6 @@ std::vector<Range> scan(const View& view, const Piece& piece, std::vector<Range>
   return ranges;
 }
 
-[[noreturn]] void values_changed() { fail(Failure::Damaged, "the file changed while it was being read"); }
-
 // `settled` collected keys are already in their final places: searches come in order of rank.
 void narrow(Search& search, Range& range, std::size_t& settled) {
   if (range.collects) {
@@ -103,6 +101,8 @@ void narrow(Search& search, Range& range, std::size_t& settled) {
 }
 
 }  // namespace
+
+void values_changed() { fail(Failure::Damaged, "the file changed while it was being read"); }
 
 std::uint64_t order_key(const View& view, Exact value) {
   if (view.lane == Lane::Uint64) return static_cast<std::uint64_t>(value);

@@ -8,6 +8,9 @@
 
 namespace weighbridge {
 
+// For a pass that does not find what an earlier one counted.
+[[noreturn]] void values_changed();
+
 // Keys order as the values do. Those of a 64-bit integer view are its integers; all others are float64.
 std::uint64_t order_key(const View& view, Exact value);
 Exact keyed_value(const View& view, std::uint64_t key);

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::uint64_t kMostSlots = 8192;    // Those that a bell curve fills stay in the first-level cache.
 constexpr std::uint64_t kValuesPerSlot = 16;  // Fewer do not repay the clearing of a slot.
-constexpr std::uint64_t kFewValues = 1024;    // Quicker to collect than to find a slot's bounds.
 constexpr double kTolerableDoubt = 0.005;
 
 void add_shape(ShapeSums& sums, const ShapeSums& more) {
@@ -34,7 +33,7 @@ SlotCounts::SlotCounts(Job& job, const View& view, const Moments& moments, const
   in_float32_ = view.lane == Lane::Float32 && scale_.doubt < kTolerableDoubt && is_moderate(scale_.bins_per_unit) &&
                 is_moderate(moments.std()) && is_moderate(moments.largest_magnitude());
   if (!in_float32_) scale_ = bins.slot_scale(slots_per_bin, 0x1p-52);
-  counts_.resize((bins.count() + 2) * slots_per_bin);
+  starts_.resize((bins.count() + 2) * slots_per_bin + 1);
   in_float32_ ? count<float>(job) : count<double>(job);
 }
 
@@ -60,57 +59,96 @@ void SlotCounts::count(Job& job) {
   reduce_pieces(
       job, std::span(&extent, 1),
       [&](const Piece& piece) {
-        Counters counters(counts_.size());
+        Counters counters(starts_.size() - 1, piece.count > kTileValues);
         ShapeSums shape;
         TileSlots found;
         for_each_tile<T>(view_, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t) {
           find_slots(tile, &counters, found);
           add_shape(shape, found.shape);
         });
-        return std::pair(counters.totals(), shape);
+        return std::pair(std::move(counters).totals(), shape);
       },
       [&](const Piece&, const auto& found) {
-        add_counts(counts_, found.first);
+        for (std::size_t slot = 0; slot < found.first.size(); ++slot) starts_[slot + 1] += found.first[slot];
         add_shape(shape_, found.second);
       });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 }
 
 std::vector<std::uint64_t> SlotCounts::by_bin() const {
   std::vector<std::uint64_t> bins(bins_.count() + 2);
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-    const auto slots = std::span(counts_).subspan(bin * scale_.slots_per_bin, scale_.slots_per_bin);
-    bins[bin] = std::accumulate(slots.begin(), slots.end(), std::uint64_t{0});
+    bins[bin] = starts_[(bin + 1) * scale_.slots_per_bin] - starts_[bin * scale_.slots_per_bin];
   }
   return bins;
 }
 
-// Zero has no slot, so it takes that of the next value up.
-std::int32_t SlotCounts::slot_of(Exact value) const {
-  TileSlots found;
-  const auto find = [&]<class T>(T rounded) {
-    const T nonzero = rounded != 0 ? rounded : std::numeric_limits<T>::denorm_min();
-    find_slots(std::span(&nonzero, 1), nullptr, found);
-  };
-  in_float32_ ? find(static_cast<float>(value)) : find(static_cast<double>(value));
-  return found.slots[0];
+std::int32_t SlotCounts::slot_with(std::uint64_t rank) const {
+  if (rank >= starts_.back()) values_changed();
+  return static_cast<std::int32_t>(std::upper_bound(starts_.begin(), starts_.end(), rank) - starts_.begin() - 1);
 }
 
-Search SlotCounts::search_for(std::uint64_t rank) const {
-  const std::uint64_t lowest = order_key(view_, moments_.min);
-  const std::uint64_t highest = order_key(view_, moments_.max);
-  if (view_.count <= kFewValues) return {lowest, highest, view_.count, rank};
-  std::int32_t slot = 0;
-  for (; slot + 1 < std::ssize(counts_) && rank >= counts_[slot]; ++slot) rank -= counts_[slot];
-  // Slots rise with the values, so bisection finds the last key that lies in `last_slot` or before.
-  const auto last_key_up_to = [&](std::int32_t last_slot, std::uint64_t low) {
-    for (std::uint64_t high = highest; low < high;) {
-      const std::uint64_t middle = high - (high - low) / 2;
-      slot_of(keyed_value(view_, middle)) <= last_slot ? low = middle : high = middle - 1;
+// One tile is put in order of its slots, which leaves only a few values to choose among.
+template <class T>
+std::vector<Search> SlotCounts::settled_searches(std::span<const std::uint64_t> ranks) const {
+  T values[kTileValues];
+  TileSlots found;
+  read_values(view_, 0, view_.count, values);
+  find_slots<T>({values, view_.count}, nullptr, found);
+  std::vector<std::uint64_t> next = starts_;
+  T ordered[kTileValues];
+  for (std::size_t i = 0; i < view_.count; ++i) {
+    const auto slot = static_cast<std::size_t>(found.slots[i]);
+    if (slot + 1 < next.size() && next[slot] < starts_.back()) ordered[next[slot]++] = values[i];
+  }
+  std::vector<Search> searches;
+  searches.reserve(ranks.size());
+  for (const std::uint64_t rank : ranks) {
+    const std::int32_t slot = slot_with(rank);
+    if (next[slot] != starts_[slot + 1]) values_changed();
+    std::nth_element(ordered + starts_[slot], ordered + rank, ordered + starts_[slot + 1]);
+    const std::uint64_t key = order_key(view_, ordered[rank]);
+    searches.push_back({key, key});
+  }
+  return searches;
+}
+
+// Slots rise with the values, so bisection finds the last key that lies in each of `slots` or before.
+template <class T>
+std::vector<std::uint64_t> SlotCounts::last_keys_up_to(std::span<const std::int32_t> slots) const {
+  std::vector<std::uint64_t> low(slots.size(), order_key(view_, moments_.min));
+  std::vector<std::uint64_t> high(slots.size(), order_key(view_, moments_.max));
+  const auto middle = [&](std::size_t i) { return high[i] - (high[i] - low[i]) / 2; };
+  std::vector<T> values(slots.size());
+  TileSlots found;
+  while (low != high) {
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      // Zero has no slot, so it takes that of the next value up.
+      const auto value = static_cast<T>(keyed_value(view_, middle(i)));
+      values[i] = value != 0 ? value : std::numeric_limits<T>::denorm_min();
     }
-    return low;
-  };
-  const std::uint64_t low = slot_of(moments_.min) >= slot ? lowest : last_key_up_to(slot - 1, lowest) + 1;
-  return {low, last_key_up_to(slot, low), counts_[slot], rank};
+    find_slots<T>(values, nullptr, found);
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (low[i] < high[i]) found.slots[i] <= slots[i] ? low[i] = middle(i) : high[i] = middle(i) - 1;
+    }
+  }
+  return low;
+}
+
+std::vector<Search> SlotCounts::searches_for(std::span<const std::uint64_t> ranks) const {
+  if (view_.count <= kTileValues && view_.lane <= Lane::Float64) {
+    return in_float32_ ? settled_searches<float>(ranks) : settled_searches<double>(ranks);
+  }
+  std::vector<std::int32_t> slots;  // For each rank: the slot before its own, and its own.
+  for (const std::uint64_t rank : ranks) slots.insert(slots.end(), {slot_with(rank) - 1, slot_with(rank)});
+  const std::vector<std::uint64_t> ends = in_float32_ ? last_keys_up_to<float>(slots) : last_keys_up_to<double>(slots);
+  std::vector<Search> searches;
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    const std::uint64_t before = starts_[slots[2 * i + 1]];
+    searches.push_back({before == 0 ? order_key(view_, moments_.min) : ends[2 * i] + 1, ends[2 * i + 1],
+                        starts_[slots[2 * i + 1] + 1] - before, ranks[i] - before});
+  }
+  return searches;
 }
 
 }  // namespace weighbridge

@@ -1,12 +1,17 @@
 #include "analysis/distribution/tally.h"
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
+
+#include <boost/sort/spinsort/spinsort.hpp>
 
 #include "analysis/distribution/counters.h"
 #include "analysis/reader.h"
 #include "analysis/statistics.h"
 #include "analysis/task_graph.h"
+#include "kernels/dispatch.h"
+#include "kernels/tile.h"
 
 namespace weighbridge {
 namespace {
@@ -14,34 +19,66 @@ namespace {
 constexpr std::uint64_t kCountedPiece = 1 << 23;  // Large, since each piece clears and folds its tables.
 constexpr std::uint64_t kWidestCodeRange = 1 << 16;
 constexpr std::uint64_t kMostSortedCodes = 1 << 22;
+constexpr std::uint64_t kFewestPairedCodes = 1 << 18;
 
-template <class CountPiece>
-std::vector<std::uint64_t> count_pieces(Job& job, std::uint64_t values, std::size_t slots,
-                                        const CountPiece& count_piece) {
-  std::vector<std::uint64_t> totals(slots);
-  const Extent extent{values, kCountedPiece};
-  reduce_pieces(
-      job, std::span(&extent, 1),
-      [&](const Piece& piece) {
-        Counters counters(slots);
-        count_piece(piece, counters);
-        return counters.totals();
-      },
-      [&](const Piece&, const std::vector<std::uint32_t>& counts) { add_counts(totals, counts); });
-  return totals;
+bool is_lower(const ValueCount& a, const ValueCount& b) { return a.value < b.value; }
+
+// Of sorted entries.
+Tally with_equals_merged(Tally entries) {
+  std::size_t kept = 0;
+  for (const ValueCount entry : entries) {
+    if (kept == 0 || entries[kept - 1].value != entry.value) entries[kept++] = {entry.value + 0.0, 0};
+    entries[kept - 1].count += entry.count;
+  }
+  entries.resize(kept);
+  return entries;
 }
 
 Tally sorted_and_merged(Tally entries) {
   std::erase_if(entries, [](const ValueCount& entry) { return !std::isfinite(entry.value); });
-  // Codes come in a few rising or falling runs, which a merge sort is quick on.
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const ValueCount& a, const ValueCount& b) { return a.value < b.value; });
-  Tally tally;
-  for (const ValueCount& entry : entries) {
-    if (tally.empty() || tally.back().value != entry.value) tally.push_back({entry.value + 0.0, 0});
-    tally.back().count += entry.count;
+  // Codes come in a few rising or falling runs, which this sort is quick on.
+  boost::sort::spinsort(entries.begin(), entries.end(), is_lower);
+  return with_equals_merged(std::move(entries));
+}
+
+// The slots that were counted, as values.
+Tally used_slots(const std::vector<std::uint32_t>& counts) {
+  constexpr std::size_t kStretch = 64;  // Most are empty.
+  Tally used;
+  for (std::size_t first = 0; first < counts.size(); first += kStretch) {
+    const auto stretch = std::span(counts).subspan(first, std::min(kStretch, counts.size() - first));
+    if (std::accumulate(stretch.begin(), stretch.end(), 0U, std::bit_or()) == 0) continue;
+    for (std::size_t i = 0; i < stretch.size(); ++i) {
+      if (stretch[i] > 0) used.push_back({static_cast<double>(first + i), stretch[i]});
+    }
   }
-  return tally;
+  return used;
+}
+
+// count_piece(piece) returns its Counters.
+template <class CountPiece>
+Tally count_pieces(Job& job, std::uint64_t values, const CountPiece& count_piece) {
+  Tally totals;
+  const Extent extent{values, kCountedPiece};
+  reduce_pieces(
+      job, std::span(&extent, 1), [&](const Piece& piece) { return used_slots(count_piece(piece).totals()); },
+      [&](const Piece&, const Tally& more) {
+        const auto middle = totals.insert(totals.end(), more.begin(), more.end());
+        std::inplace_merge(totals.begin(), middle, totals.end(), is_lower);
+        totals = with_equals_merged(std::move(totals));
+      });
+  return totals;
+}
+
+// Judged by some neighbours from all over. It decides only how quick the counting is.
+bool has_repeats(const std::byte* codes, std::size_t code_bytes, std::size_t count) {
+  constexpr std::size_t kPairs = 64;
+  std::size_t equal = 0;
+  for (std::size_t pair = 0; count > 1 && pair < kPairs; ++pair) {
+    const std::byte* code = codes + (count - 1) * pair / kPairs * code_bytes;
+    equal += std::memcmp(code, code + code_bytes, code_bytes) == 0 ? 1 : 0;
+  }
+  return code_bytes == 1 || equal > 1;
 }
 
 bool is_uniform(const ViewPtr& view) {
@@ -60,23 +97,45 @@ ViewPtr with_codes(const View& view, ViewPtr codes) {
   return views::affine(codes, stretched(node->scale), stretched(node->zero));
 }
 
+// Codes that fit a byte are counted two at a time.
+Tally tally_bytes(Job& job, const View& codes, bool is_signed) {
+  const std::size_t paired = codes.count >= kFewestPairedCodes ? 2 : 1;
+  const Tally pairs = count_pieces(job, codes.count / paired, [&](const Piece& piece) {
+    Counters counters(std::size_t{1} << (8 * paired), true);
+    for_each_tile<float>(
+        codes, paired * piece.first, paired * piece.count, [&](std::span<const float> tile, std::uint64_t) {
+          alignas(64) std::uint8_t bytes[kTileValues];
+          kernels<CodeKernels>().to_bytes(tile.data(), tile.size(), bytes);
+          counters.count_stored(reinterpret_cast<const std::byte*>(bytes), paired, tile.size() / paired);
+        });
+    return counters;
+  });
+  Tally entries;
+  for (int byte = 0; byte < 256; ++byte) entries.push_back({is_signed && byte >= 128 ? byte - 256.0 : byte, 0});
+  for (const auto& [pair, count] : pairs) {
+    for (std::size_t k = 0; k < paired; ++k) entries[static_cast<unsigned>(pair) >> (8 * k) & 255].count += count;
+  }
+  if (codes.count % paired != 0) read_values(codes, codes.count - 1, 1, &entries.emplace_back(ValueCount{0, 1}).value);
+  std::erase_if(entries, [](const ValueCount& entry) { return entry.count == 0; });
+  return sorted_and_merged(std::move(entries));
+}
+
 Tally tally_small_integers(Job& job, const View& codes, const Moments& moments) {
   const auto lowest = static_cast<std::int64_t>(moments.min);
   const auto slots = static_cast<std::size_t>(moments.max - moments.min) + 1;
-  const auto counts = count_pieces(job, codes.count, slots, [&](const Piece& piece, Counters& counters) {
+  Tally tally = count_pieces(job, codes.count, [&](const Piece& piece) {
+    Counters counters(slots, true);
     for_each_tile<float>(codes, piece.first, piece.count, [&](std::span<const float> tile, std::uint64_t) {
-      std::int32_t offsets[kTileValues];
+      std::uint16_t offsets[kTileValues];
       // Clamped, in case the file has changed since it was measured.
       std::transform(tile.begin(), tile.end(), offsets, [&](float code) {
-        return static_cast<std::int32_t>(std::min<std::uint32_t>(static_cast<std::int32_t>(code) - lowest, slots - 1));
+        return static_cast<std::uint16_t>(std::min<std::uint32_t>(static_cast<std::int32_t>(code) - lowest, slots - 1));
       });
-      counters.count(offsets, tile.size());
+      counters.count_stored(reinterpret_cast<const std::byte*>(offsets), 2, tile.size());
     });
+    return counters;
   });
-  Tally tally;
-  for (std::size_t slot = 0; slot < slots; ++slot) {
-    if (counts[slot] > 0) tally.push_back({static_cast<double>(lowest) + static_cast<double>(slot), counts[slot]});
-  }
+  for (ValueCount& entry : tally) entry.value += static_cast<double>(lowest);
   return tally;
 }
 
@@ -92,16 +151,20 @@ std::optional<Tally> tally_by_stored_codes(Job& job, const ViewPtr& values) {
   const std::uint64_t blocks = values->count / type.block_values;
   if (blocks < 2 * patterns) return std::nullopt;
 
-  const auto counts = count_pieces(job, blocks, patterns, [&](const Piece& piece, Counters& counters) {
-    counters.count_stored(stored->bytes.data() + piece.first * type.block_bytes, type.block_bytes, piece.count);
+  const Tally counts = count_pieces(job, blocks, [&](const Piece& piece) {
+    const std::byte* codes = stored->bytes.data() + piece.first * type.block_bytes;
+    Counters counters(patterns, has_repeats(codes, type.block_bytes, piece.count));
+    counters.count_stored(codes, type.block_bytes, piece.count);
+    return counters;
   });
   // The patterns that occur are decoded like any tensor. A byte of several values is one pattern.
   std::string used;
   Tally entries;
-  for (std::size_t pattern = 0; pattern < patterns; ++pattern) {
-    if (counts[pattern] == 0) continue;
-    for (std::size_t byte = 0; byte < type.block_bytes; ++byte) used += static_cast<char>(pattern >> (8 * byte));
-    entries.insert(entries.end(), type.block_values, {0, counts[pattern]});
+  entries.reserve((counts.size() + 1) * type.block_values);
+  for (const auto& [pattern, count] : counts) {
+    for (std::size_t byte = 0; byte < type.block_bytes; ++byte)
+      used += static_cast<char>(static_cast<unsigned>(pattern) >> (8 * byte));
+    for (std::size_t value = 0; value < type.block_values; ++value) entries.push_back({0, count});
   }
   used += stored->bytes.text().substr(blocks * type.block_bytes);
   entries.insert(entries.end(), values->count % type.block_values, {0, 1});
@@ -114,6 +177,12 @@ std::optional<Tally> tally_by_stored_codes(Job& job, const ViewPtr& values) {
 
 Tally tally_codes(Job& job, const ViewPtr& codes) {
   if (auto tally = tally_by_stored_codes(job, codes)) return *std::move(tally);
+  if (codes->as<View::ColumnPacked>() != nullptr) return tally_bytes(job, *codes, false);
+  const View::Packed* stored = codes->as<View::Sparse>() == nullptr ? views::storage_of(*codes) : nullptr;
+  if (codes->integral && stored != nullptr && codes->count > kTileValues &&
+      (stored->type->family == Family::Block || stored->type->bits_per_value() <= 8)) {
+    return tally_bytes(job, *codes, stored->type->family != Family::Unsigned);
+  }
   if (codes->integral && codes->lane == Lane::Float32 && codes->count > 0) {
     const Moments moments = measure_views(job, std::span(&codes, 1)).front();
     if (moments.max - moments.min < std::min(kWidestCodeRange, 8 * codes->count))

@@ -16,7 +16,14 @@ constexpr std::uint64_t kBatchTrials = 1 << 16;
 template <class T>
 class ErrorSink final : public SweepSink<T> {
  public:
-  ErrorSink(std::span<const Trial> trials, Outcome* outcomes) : trials_(trials), outcomes_(outcomes) {}
+  ErrorSink(std::span<const Trial> trials, Outcome* outcomes)
+      : trials_(trials), outcomes_(outcomes), quick_sums_(trials.size()) {}
+
+  void finish() {
+    for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
+      outcomes_[trial].error.add(quick_sums_[trial].first, quick_sums_[trial].second);
+    }
+  }
 
   void take_values(std::size_t trial, std::uint64_t position, std::span<const T> values,
                    CellFactors<T> cells) override {
@@ -29,7 +36,11 @@ class ErrorSink final : public SweepSink<T> {
       }
       ErrorSums sums{};
       const Losses losses = quick_.measure(quantizer, values.data(), values.size(), cells, originals_, sums);
-      if (outcome.error.add_quick(sums, values.size())) return outcome.losses.merge(losses);
+      if (sums.is_sound()) {
+        quick_sums_[trial].first.add(sums);
+        quick_sums_[trial].second += values.size();
+        return outcome.losses.merge(losses);
+      }
     }
     alignas(64) T codes[kTileValues];
     alignas(64) T reals[kTileValues];
@@ -41,6 +52,7 @@ class ErrorSink final : public SweepSink<T> {
   const RoundingKernels<T>& kernels_ = kernels<RoundingKernels<T>>();
   std::span<const Trial> trials_;
   Outcome* outcomes_;
+  std::vector<std::pair<ErrorSums, std::uint64_t>> quick_sums_;  // With their counts. Quicker to add to than outcomes.
   const TrialKernels& quick_ = kernels<TrialKernels>();
   std::pair<std::uint64_t, std::size_t> described_;  // The position and length of the last tile.
   Originals originals_{};
@@ -60,6 +72,7 @@ std::vector<Outcome> measure_piece(const View& values, const TensorRanges& range
     if (first == end) return;
     ErrorSink<T> sink(trials.subspan(first, end - first), outcomes.data() + first);
     sweep<T>(values, ranges, trials.subspan(first, end - first), piece.first, piece.first + piece.count, sink);
+    sink.finish();
   };
   const auto is_narrow = [&](const Trial& trial) { return !needs_doubles(values, trial.quantizer); };
   const std::size_t narrow = std::partition_point(trials.begin(), trials.end(), is_narrow) - trials.begin();

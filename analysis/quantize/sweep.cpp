@@ -2,7 +2,7 @@
 
 #include "analysis/reader.h"
 #include "kernels/dispatch.h"
-#include "kernels/tile.h"
+#include "kernels/scaling.h"
 
 namespace weighbridge {
 namespace {
@@ -35,6 +35,7 @@ class Sweeper {
       if (!trials[trial].grouping.needs_range_pass()) continue;
       tables_.resize(trials.size());
       tables_[trial] = factors_of<T>(trials[trial].quantizer, *ranges.find(trials[trial].grouping));
+      tables_[trial].resize(tables_[trial].size() + kCellSlack);
     }
   }
 
@@ -47,7 +48,8 @@ class Sweeper {
   void step_with_tables(const Walk& walk, std::span<const T> values) {
     for (const std::size_t trial : walk.trials) {
       const std::vector<T>& table = tables_[trial];
-      hand_over(trial, walk.position, values, {table.data(), table.data() + table.size() / 2, walk.grouping.run}, 0);
+      const T* terms = table.data() + (table.size() - kCellSlack) / 2;
+      hand_over(trial, walk.position, values, {table.data(), terms, walk.grouping.run}, 0);
     }
   }
 
@@ -104,7 +106,7 @@ class Sweeper {
   }
 
   static void spread(const T* cells, std::uint64_t run, std::size_t count, T* out) {
-    run == 1 ? void(std::copy_n(cells, count, out)) : kernels<TileKernels<T>>().spread(cells, run, 0, count, out);
+    run == 1 ? void(std::copy_n(cells, count, out)) : kernels<ScalingKernels<T>>().spread(cells, run, 0, count, out);
   }
 
   const ScaleKernels<T>& kernels_ = kernels<ScaleKernels<T>>();

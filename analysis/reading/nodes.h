@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "analysis/reader.h"
+#include "kernels/decode.h"
+#include "kernels/scaling.h"
 
 namespace weighbridge {
 
@@ -14,8 +16,36 @@ void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t 
 template <class T>
 void read_affine(const View::Affine& node, std::uint64_t first, std::size_t count, T* out);
 
+// Codes for a scaling kernel: bytes where they are stored, and all others read into `out`.
+template <class T>
+Codes read_codes(const View& view, std::uint64_t first, std::size_t count, T* out) {
+  const auto* node = view.as<View::Packed>();
+  if (std::is_same_v<T, float> && node != nullptr && is_byte_integer(*node->type)) {
+    return {node->bytes.data() + first, node->type->family == Family::Signed ? Codes::Kind::Int8 : Codes::Kind::Uint8};
+  }
+  read_values(view, first, count, out);
+  return {out};
+}
+
+// Part of one row.
+void read_word_row(const View::ColumnPacked& node, std::uint64_t row, std::uint64_t column, std::size_t count,
+                   float* out);
+
 // The length of the runs that share a scale and a zero point, if the view is made of nothing else.
 std::optional<std::uint64_t> scale_run_length(const View::Affine& node);
+
+// From some position up to `end`, a view's values recur every `period`. Both are 0 where nothing is known.
+struct Repetition {
+  std::uint64_t period = 0;
+  std::uint64_t end = 0;
+};
+Repetition repetition_at(const View& view, std::uint64_t first);
+
+// Whether a view computes its values in T.
+template <class T>
+bool is_native(const View& view) {
+  return std::is_floating_point_v<T> && view.lane == (std::is_same_v<T, float> ? Lane::Float32 : Lane::Float64);
+}
 
 // How many values of a strided view to read at once so that each cache line of its base is fetched only once.
 std::size_t band_values(const View::Strided& node);

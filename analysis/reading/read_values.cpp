@@ -51,10 +51,8 @@ void decode_stored(const View::Packed& node, std::uint64_t first, std::size_t co
 void read_column_packed(const View::ColumnPacked& node, std::uint64_t first, std::size_t count, float* out) {
   while (count > 0) {
     const std::uint64_t column = first % node.columns;
-    const std::uint64_t bit = first / node.columns * node.bits;
     const std::size_t length = std::min<std::uint64_t>(count, node.columns - column);
-    const std::byte* words = node.words.data() + 4 * (bit / 32 * node.columns + column);
-    kernels<CodeKernels>().word_fields(words, words + 4 * node.columns, bit % 32, node.bits, length, out);
+    read_word_row(node, first / node.columns, column, length, out);
     first += length;
     count -= length;
     out += length;
@@ -149,6 +147,13 @@ void read(const View& view, std::uint64_t first, std::size_t count, T* out) {
 }
 
 }  // namespace
+
+void read_word_row(const View::ColumnPacked& node, std::uint64_t row, std::uint64_t column, std::size_t count,
+                   float* out) {
+  const std::uint64_t bit = row * node.bits;
+  const std::byte* words = node.words.data() + 4 * (bit / 32 * node.columns + column);
+  kernels<CodeKernels>().word_fields(words, words + 4 * node.columns, bit % 32, node.bits, count, out);
+}
 
 void read_values(const View& view, std::uint64_t first, std::size_t count, float* out) {
   read(view, first, count, out);

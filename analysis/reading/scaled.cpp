@@ -3,13 +3,9 @@
 
 #include "analysis/reading/nodes.h"
 #include "kernels/dispatch.h"
-#include "kernels/tile.h"
 
 namespace weighbridge {
 namespace {
-
-// Shorter runs than this are quicker with a scale written out for every value.
-constexpr std::uint64_t kShortestScaledRun = 16;
 
 using Axis = View::Repeated::Axis;
 
@@ -52,7 +48,7 @@ void read_row(const View::Repeated& node, std::uint64_t first_cell, std::uint64_
   in_tiles(count, [&](std::size_t done, std::size_t length) {
     const std::uint64_t phase = (column + done) % axis.block;
     read_values(*node.grid, first_cell + (column + done) / axis.block, divide_up(phase + length, axis.block), cells);
-    kernels<TileKernels<T>>().spread(cells, axis.block, phase, length, out + done);
+    kernels<ScalingKernels<T>>().spread(cells, axis.block, phase, length, out + done);
   });
 }
 
@@ -82,6 +78,14 @@ std::optional<std::uint64_t> scale_run_length(const View::Affine& node) {
   return std::min(*scale, *zero);
 }
 
+Repetition repetition_at(const View& view, std::uint64_t first) {
+  if (view.as<View::Constant>() != nullptr) return {1, view.count};
+  const auto* node = view.as<View::Repeated>();
+  if (node == nullptr || node->axes.size() == 1) return {};
+  const std::uint64_t columns = node->axes.back().size;
+  return {columns, (first / columns + grid_row(*node, first / columns).rows) * columns};
+}
+
 template <class T>
 void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t count, T* out) {
   const std::uint64_t columns = node.axes.back().size;
@@ -103,22 +107,24 @@ void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t 
 
 template <class T>
 void read_affine(const View::Affine& node, std::uint64_t first, std::size_t count, T* out) {
-  const auto& tile = kernels<TileKernels<T>>();
+  const auto& tile = kernels<ScalingKernels<T>>();
   const std::uint64_t block = scale_run_length(node).value_or(0);
-  read_values(*node.codes, first, count, out);
+  const Codes codes = read_codes(*node.codes, first, count, out);
   in_tiles(count, [&](std::size_t done, std::size_t length) {
     alignas(64) T scales[kTileValues];
     alignas(64) T zeros[kTileValues];
     const std::uint64_t position = first + done;
-    if (block >= kShortestScaledRun) {
+    const Codes next =
+        codes.kind == Codes::Kind::Decoded ? Codes{out + done} : read_codes(*node.codes, position, length, out);
+    if (block > 1) {
       const std::size_t runs = divide_up(position % block + length, block);
       read_runs(*node.scale, block, position / block, runs, scales);
       if (node.zero) read_runs(*node.zero, block, position / block, runs, zeros);
-      tile.scale_runs(out + done, scales, node.zero ? zeros : nullptr, block, position % block, length);
+      tile.scale_runs(next, scales, node.zero ? zeros : nullptr, block, position % block, length, out + done);
     } else {
       read_values(*node.scale, position, length, scales);
       if (node.zero) read_values(*node.zero, position, length, zeros);
-      tile.scale_each(out + done, scales, node.zero ? zeros : nullptr, length);
+      tile.scale_each(next, scales, node.zero ? zeros : nullptr, length, out + done);
     }
   });
 }

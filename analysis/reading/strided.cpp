@@ -1,19 +1,18 @@
 // A range of a strided view is a few boxes. Each is halved until it is rows of the base, a panel to transpose, or
 // so compact that the base can be read in one go and picked from.
 #include <array>
-#include <cstring>
 
 #include "analysis/reading/band.h"
 #include "analysis/reading/nodes.h"
+#include "analysis/reading/panel.h"
 #include "kernels/dispatch.h"
 #include "kernels/tile.h"
 
 namespace weighbridge {
 namespace {
 
-constexpr std::size_t kScratchValues = 4096;
+constexpr std::size_t kScratchValues = Panel::kMostValues;
 constexpr std::uint64_t kShortestRow = 32;       // Worth a call of its own.
-constexpr std::uint64_t kPanelRows = 16;         // Of the base; they become a cache line of each output row.
 constexpr std::uint64_t kMostSkippedShare = 16;  // Reading this many values to keep one costs about a call.
 constexpr std::uint64_t kBandValues = 1 << 17;   // Fits the second-level cache.
 constexpr std::uint64_t kLargestBand = 1 << 22;
@@ -39,9 +38,7 @@ void for_each_index(std::span<const BoxAxis> axes, std::int64_t offset, std::uin
 template <class T>
 class BoxReader {
  public:
-  BoxReader(const View& base, std::span<BoxAxis> axes) : base_(base), stored_(views::storage_of(base)), axes_(axes) {
-    if (stored_ != nullptr && stored_->bytes.size() != stored_->type->bytes_for(base.count)) stored_ = nullptr;
-  }
+  BoxReader(const View& base, std::span<BoxAxis> axes) : base_(base), axes_(axes) {}
 
   void read(std::int64_t offset, T* out) {
     const BoxAxis& last = axes_.back();
@@ -56,7 +53,7 @@ class BoxReader {
       if (axis.reach() > widest->reach()) widest = &axis;
       if (axis.stride == 1 && &axis != &last && axis.size >= 8) contiguous = &axis;
     }
-    if (contiguous != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
+    if (contiguous != nullptr && last.size >= Panel::kMostRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
       return read_panels(*contiguous, offset, out);
     }
     if (span <= kScratchValues && span <= kMostSkippedShare * (values + 4)) return pick(span, offset, out);
@@ -104,18 +101,17 @@ class BoxReader {
     const BoxAxis across = axes_.back();
     contiguous.size = 1;
     for_each_index(outer_axes(), offset, 0, [&](std::int64_t corner, std::uint64_t to) {
-      for (std::uint64_t column = 0; column < along.size; column += kScratchValues / kPanelRows) {
-        const std::uint64_t columns = std::min(kScratchValues / kPanelRows, along.size - column);
-        for (std::uint64_t row = 0; row < across.size; row += kPanelRows) {
-          const std::uint64_t rows = std::min(kPanelRows, across.size - row);
-          for (std::uint64_t k = 0; k < rows; ++k) {
-            const auto start =
-                corner + static_cast<std::int64_t>(row + k) * across.stride + static_cast<std::int64_t>(column);
-            if (row + k + kPanelRows < across.size) prefetch(start + std::int64_t{kPanelRows} * across.stride, columns);
-            fetch_run(static_cast<std::uint64_t>(start), columns, k * columns);
-          }
-          if (plain_ != nullptr) plain_->type->decode(stored_panel_, rows * columns, scratch_);
-          kernels<TileKernels<T>>().transpose(scratch_, columns, rows, columns,
+      for (std::uint64_t column = 0; column < along.size; column += Panel::kMostColumns) {
+        const auto panel_at = [&](std::uint64_t row) {
+          return Panel{static_cast<std::uint64_t>(corner + static_cast<std::int64_t>(row) * across.stride) + column,
+                       across.stride, std::min(Panel::kMostRows, across.size - row),
+                       std::min(Panel::kMostColumns, along.size - column)};
+        };
+        for (std::uint64_t row = 0; row < across.size; row += Panel::kMostRows) {
+          const Panel panel = panel_at(row);
+          read_panel(base_, panel, scratch_);
+          if (row + panel.rows < across.size) prefetch_panel(base_, panel_at(row + panel.rows));
+          kernels<TileKernels<T>>().transpose(scratch_, panel.columns, panel.rows, panel.columns,
                                               out + to + column * along.out_stride + row, along.out_stride);
         }
       }
@@ -123,38 +119,9 @@ class BoxReader {
     contiguous.size = along.size;
   }
 
-  // Plain floats are gathered as stored and decoded together: run by run, a decoder would prefetch what is not wanted.
-  void fetch_run(std::uint64_t first, std::size_t count, std::size_t place) {
-    if (plain_ == nullptr) return read_values(base_, first, count, scratch_ + place);
-    const std::size_t width = plain_->type->block_bytes;
-    std::memcpy(stored_panel_ + place * width, plain_->bytes.data() + first * width, count * width);
-  }
-
-  static const View::Packed* plain_floats(const View& view) {
-    const auto* node = view.as<View::Packed>();
-    const bool is_plain = node != nullptr && node->order == std::endian::little && node->type->block_values == 1 &&
-                          node->type->block_bytes <= sizeof(float);
-    return is_plain && std::is_same_v<T, float> && view.lane == Lane::Float32 ? node : nullptr;
-  }
-
-  // The processor cannot foresee a jump of a whole row.
-  void prefetch(std::int64_t start, std::uint64_t values) const {
-    if (stored_ == nullptr) return;
-    const auto byte_at = [&](double value) { return static_cast<std::uint64_t>(value * bytes_per_value_); };
-    const auto first = static_cast<double>(start);
-    const std::uint64_t end = byte_at(first + static_cast<double>(values));
-    for (std::uint64_t byte = byte_at(first) / 64 * 64; byte < end; byte += 64) {
-      __builtin_prefetch(stored_->bytes.data() + byte);
-    }
-  }
-
   const View& base_;
-  const View::Packed* plain_ = plain_floats(base_);
-  const View::Packed* stored_;
-  double bytes_per_value_ = stored_ != nullptr ? stored_->type->bits_per_value() / 8 : 0;
   std::span<BoxAxis> axes_;
   alignas(64) T scratch_[kScratchValues];
-  alignas(64) std::byte stored_panel_[kScratchValues * sizeof(float)];
 };
 
 }  // namespace

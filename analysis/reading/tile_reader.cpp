@@ -1,7 +1,12 @@
+#include <utility>
+
 #include "analysis/reading/nodes.h"
+#include "kernels/dispatch.h"
 
 namespace weighbridge {
 namespace {
+
+constexpr std::uint64_t kLongestHeldPeriod = 1 << 16;
 
 std::size_t band_values(const View& view) {
   if (const auto* node = view.as<View::Affine>()) {
@@ -30,33 +35,64 @@ TileReader<T>::TileReader(const View& view, std::uint64_t first, std::uint64_t c
       position_(first),
       end_(first + count),
       stored_(stored_values<T>(view)),
-      band_values_(band_values(view)) {}
+      band_values_(band_values(view)) {
+  const auto* node = view.as<View::Affine>();
+  if (node == nullptr || !is_native<T>(view) || band_values_ > 0 || count < 4 * kTileValues || scale_run_length(*node))
+    return;
+  scales_ = std::make_unique<TileReader>(*node->scale, first, count);
+  if (node->zero) zeros_ = std::make_unique<TileReader>(*node->zero, first, count);
+}
 
 template <class T>
 std::span<const T> TileReader<T>::next(std::size_t count) {
   count = std::min<std::uint64_t>(count, end_ - position_);
-  const std::uint64_t first = position_;
-  position_ += count;
+  if (count == 0) return {};
+  const std::uint64_t first = std::exchange(position_, position_ + count);
   if (stored_ != nullptr) return {reinterpret_cast<const T*>(stored_) + first, count};
-  if (band_values_ == 0) {
-    read_values(view_, first, count, tile_);
-    return {tile_, count};
-  }
-  // Bands start on whole rows. A tile that straddles two is put together from both.
+  if (scales_) return {scaled(first, count), count};
+  if (band_values_ > 0) return {from_band(first, count), count};
+  if (holds_repeats(first, count)) return {held_.data() + (first - held_first_) % (held_.size() - kTileValues), count};
+  read_values(view_, first, count, tile_);
+  return {tile_, count};
+}
+
+template <class T>
+const T* TileReader<T>::scaled(std::uint64_t first, std::size_t count) {
+  const Codes codes = read_codes(*view_.as<View::Affine>()->codes, first, count, tile_);
+  kernels<ScalingKernels<T>>().scale_each(codes, scales_->next(count).data(),
+                                          zeros_ ? zeros_->next(count).data() : nullptr, count, tile_);
+  return tile_;
+}
+
+// Bands start on whole rows. A tile that straddles two is put together from both.
+template <class T>
+const T* TileReader<T>::from_band(std::uint64_t first, std::size_t count) {
   for (std::size_t done = 0; done < count;) {
     const std::uint64_t from = first + done;
-    if (from >= band_first_ + band_.size()) {
-      band_first_ = from;
-      band_.resize(std::min(end_ - from, band_values_ - from % band_values_));
-      read_values(view_, from, band_.size(), band_.data());
+    if (from >= held_first_ + held_.size()) {
+      held_first_ = from;
+      held_.resize(std::min(end_ - from, band_values_ - from % band_values_));
+      read_values(view_, from, held_.size(), held_.data());
     }
-    const std::span<const T> held = std::span(band_).subspan(from - band_first_);
-    if (done == 0 && held.size() >= count) return held.first(count);
+    const std::span<const T> held = std::span(held_).subspan(from - held_first_);
+    if (done == 0 && held.size() >= count) return held.data();
     const std::size_t length = std::min(held.size(), count - done);
     std::copy_n(held.begin(), length, tile_ + done);
     done += length;
   }
-  return {tile_, count};
+  return tile_;
+}
+
+template <class T>
+bool TileReader<T>::holds_repeats(std::uint64_t first, std::size_t count) {
+  if (first + count <= repeats_end_) return true;
+  const auto [period, end] = repetition_at(view_, first);
+  if (period > kLongestHeldPeriod || std::min(end, end_) < first + 2 * (period + kTileValues)) return false;
+  held_.resize(period + kTileValues);
+  read_values(view_, first, held_.size(), held_.data());
+  held_first_ = first;
+  repeats_end_ = end;
+  return true;
 }
 
 template class TileReader<float>;

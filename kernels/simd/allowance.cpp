@@ -1,6 +1,6 @@
 #include "kernels/allowance.h"
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/running_sum.h"
 
 namespace weighbridge {
 namespace {
@@ -38,18 +38,18 @@ template <class T>
                                 T* allowed, StepSums& sums) {
   const Batch<T> zero(T{0});
   const Batch<T> factor(static_cast<T>(allowed_steps * allowed_steps));
-  Batch<T> squares = zero;
+  RunningSum<T> squares;
   Batch<T> largest = zero;
   for_each_position<T>(count, [&](const auto& load_from, const auto& add_to) {
     const Batch<T> x = load_from(a);
     const Batch<T> y = load_from(b);
     const Batch<T> step = where_finite(x, y, xsimd::abs(load_from(steps)));
     const Batch<T> ratio = xsimd::select(step > zero, xsimd::abs(x - y) / step, zero);
-    squares = multiply_add(ratio, ratio, squares);
+    squares.add_product(ratio, ratio);
     largest = xsimd::max(largest, ratio);
     add_to(allowed, step * step * factor);
   });
-  sums.squares += lane_sum(squares);
+  sums.squares += squares.total();
   const double top = highest_lane(largest);
   sums.largest = top > sums.largest ? top : sums.largest;
 }
@@ -63,6 +63,7 @@ template <class T, bool kHasSteps>
   Batch<T> signal(T{0});
   Batch<T> errors(T{0});
   Batch<T> allowances(T{0});
+  Mask<T> exceeds(false);
   const std::size_t padding = for_each_position<T>(count, [&](const auto& load_from, const auto& add_to) {
     const Batch<T> x = load_from(a);
     const Batch<T> y = load_from(b);
@@ -73,9 +74,11 @@ template <class T, bool kHasSteps>
     if constexpr (kHasSteps) signal += square;
     errors += error;
     allowances += limit;
+    exceeds = exceeds | (error > limit);
     add_to(columns, error - (kHasSteps ? multiply_add(square, in_columns, limit) : limit));
   });
   if constexpr (kHasSteps) sums.signal += lane_sum(signal);
+  sums.has_excess = xsimd::any(exceeds);
   sums.error += lane_sum(errors);
   sums.allowed += lane_sum(allowances) - static_cast<double>(padding) * static_cast<T>(allowance.floor);
 }

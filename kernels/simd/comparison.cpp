@@ -8,7 +8,7 @@ namespace {
   for (std::size_t done = 0; done < count; done += kTileValues) {
     ErrorAccumulator<float> sums;
     for_each_batch_of_both(a + done, b + done, count - done < kTileValues ? count - done : kTileValues,
-                           [&](Floats x, Floats y, std::size_t) { sums.add(x, y); });
+                           [&](Floats x, Floats y) { sums.add(x, y); });
     sums.move_into(out);
   }
 }
@@ -27,7 +27,7 @@ template <class T>
   Batch<T> largest_b = zero;
   Ints finite(0);
   Ints agreeing(0);  // Finite on both sides, or equal.
-  const std::size_t padding = for_each_batch_of_both(a, b, count, [&](Batch<T> x, Batch<T> y, std::size_t) {
+  const std::size_t padding = for_each_batch_of_both(a, b, count, [&](Batch<T> x, Batch<T> y) {
     const Mask<T> counts = is_finite(x) & is_finite(y);
     finite = count_where(finite, counts);
     agreeing = count_where(agreeing, counts | (x == y) | (xsimd::isnan(x) & xsimd::isnan(y)));

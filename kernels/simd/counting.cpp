@@ -82,47 +82,31 @@ void count_slots(const T* values, std::size_t count, const SlotScale& scale, con
                                                                               stride, out);
 }
 
-// As integers that order like the floats, an interval is one subtraction and one comparison.
+// Outside an interval, the distance from one of its ends is negative. Joining the signs is quicker than comparing.
 template <class T>
 [[gnu::flatten]] std::size_t keep_within(const T* values, std::size_t count, const T* lows, const T* highs,
                                          std::size_t intervals, T* kept) {
-  using Key = std::conditional_t<std::is_same_v<T, float>, std::int32_t, std::int64_t>;
-  using Bits = std::make_unsigned_t<Key>;
-  using Keys = Batch<Key>;
-  constexpr Key kMagnitude = std::numeric_limits<Key>::max();
-  constexpr Bits kSign = Bits{1} << (8 * sizeof(Key) - 1);
+  using Values = Batch<T>;
   constexpr std::size_t kBatches = 4;
-  constexpr std::size_t kStep = kBatches * Keys::size;
-  const auto key_at = [](const T* at) {
-    return static_cast<Bits>(read<Key>(at) < 0 ? read<Key>(at) ^ kMagnitude : read<Key>(at));
-  };
-  Key origins[kMostIntervals];
-  Key widths[kMostIntervals];
-  for (std::size_t k = 0; k < intervals; ++k) {
-    origins[k] = static_cast<Key>(key_at(lows + k) + kSign);
-    widths[k] = static_cast<Key>(key_at(highs + k) - key_at(lows + k) + kSign);
-  }
+  constexpr std::size_t kStep = kBatches * Values::size;
+  Values minus_one(T{-1});
+  asm("" : "+m"(minus_one));  // Unknown to the compiler, it gives half the subtractions to the multipliers.
   std::size_t total = 0;
   std::size_t at = 0;
   for (; at + kStep <= count; at += kStep) {
     prefetch_after<kStep * sizeof(T)>(reinterpret_cast<const Byte*>(values + at));
-    Keys keys[kBatches];
-    Mask<Key> outside[kBatches];
-    for (std::size_t batch = 0; batch < kBatches; ++batch) {
-      const Keys bits = load<Key>(values + at + batch * Keys::size);
-      // A zero becomes the key of a NaN, which no interval holds.
-      keys[batch] = xsimd::select((bits & Keys(kMagnitude)) == Keys(Key{0}), Keys(kMagnitude),
-                                  xsimd::select(bits < Keys(Key{0}), bits ^ Keys(kMagnitude), bits));
-      outside[batch] = Mask<Key>(true);
-    }
+    const auto x = [&](std::size_t batch) { return load<T>(values + at + batch * Values::size); };
+    Values outside[kBatches] = {minus_one, minus_one, minus_one, minus_one};
     for (std::size_t k = 0; k < intervals; ++k) {
       for (std::size_t batch = 0; batch < kBatches; ++batch) {
-        outside[batch] = outside[batch] & (keys[batch] - Keys(origins[k]) > Keys(widths[k]));
+        outside[batch] &= (x(batch) - Values(lows[k])) | multiply_add(x(batch), minus_one, Values(highs[k]));
       }
     }
-    std::uint64_t lanes = ~std::uint64_t{0} >> (64 - kStep);
+    std::uint64_t lanes = 0;
     for (std::size_t batch = 0; batch < kBatches; ++batch) {
-      lanes ^= std::uint64_t{lane_bits(std::bit_cast<Mask<T>>(outside[batch]))} << (batch * Keys::size);
+      // Neither zero nor NaN is above zero.
+      const Values magnitude = xsimd::abs(x(batch)) | (outside[batch] & Values(T{-0.0}));
+      lanes |= std::uint64_t{lane_bits(magnitude > Values(T{0}))} << (batch * Values::size);
     }
     // Most steps keep no value or one, and which cannot be foreseen: so the first two are taken without a branch.
     for (int sure = 0; sure < 2; ++sure, lanes &= lanes - 1) {

@@ -4,28 +4,22 @@
 
 #include "kernels/simd/plain_codecs.h"
 #include "kernels/simd/quick_sums.h"
+#include "kernels/simd/running_sum.h"
 
 namespace weighbridge {
 namespace {
 
-// Two chains each, so that the additions overlap.
 struct DeviationSums {
-  Doubles sum = Doubles(0.0);
-  Doubles squares = Doubles(0.0);
-  Doubles other_sum = Doubles(0.0);
-  Doubles other_squares = Doubles(0.0);
+  RunningSum<double> sum;
+  RunningSum<double> squares;
 
   void add(Doubles deviation) {
-    const Doubles new_sum = sum + deviation;
-    const Doubles new_squares = multiply_add(deviation, deviation, squares);
-    sum = other_sum;
-    squares = other_squares;
-    other_sum = new_sum;
-    other_squares = new_squares;
+    sum.add(deviation);
+    squares.add_product(deviation, deviation);
   }
   template <class T>
   void finish(Batch<T> lowest, Batch<T> highest, Ints zeros, Sums& out) const {
-    fold_into(out, lowest, highest, sum + other_sum, squares + other_squares, zeros);
+    fold_into(out, lowest, highest, sum.lanes(), squares.lanes(), zeros);
   }
 };
 
@@ -116,12 +110,16 @@ void sum_carefully(const std::byte* values, std::size_t count, Sums& out) {
   for (Exact* value : {&out.min, &out.max, &out.pivot}) *value += is_signed ? 0 : 0x1p63L;
 }
 
+void sum_about(const std::byte* floats, std::size_t count, Sums& out) {
+  using Float32 = Plain<32, as_float32>;
+  (out.pivot == 0 ? sum_blocks<Float32> : sum_blocks<Float32, true>)(floats, count, out);
+}
+
 }  // namespace
 
 template <>
 const MomentKernels& built_for<MomentKernels, kIsa>() {
-  static constexpr MomentKernels kTable{sum_blocks<Plain<32, as_float32>, true>, sum_carefully<float>,
-                                        sum_carefully<double>, sum_integers};
+  static constexpr MomentKernels kTable{sum_about, sum_carefully<float>, sum_carefully<double>, sum_integers};
   return kTable;
 }
 

@@ -41,7 +41,7 @@ struct QuickSums {
     run_squares[0] = multiply_add(from_a, from_a, run_squares[0]);
     run_squares[1] = multiply_add(from_b, from_b, run_squares[1]);
     widen_range(a, b);
-    zeros += count_where(count_where(Ints(0), a == Floats(0.0F)), b == Floats(0.0F));
+    zeros = count_where(count_where(zeros, a == Floats(0.0F)), b == Floats(0.0F));
   }
 
   // Calls add_step() `steps` times. Each adds kTerms terms.

@@ -162,25 +162,27 @@ Losses round_each(const Round& round, const T* values, std::size_t count, CellFa
     zeroed = count_where(zeroed, kValues == Values::Any ? is_zero & (xsimd::abs(x) > all<T>(0)) : is_zero);
     take(x, rounded, position);
   };
-  const std::size_t whole = count / kSize * kSize;
+  const std::size_t paired = count / (2 * kSize) * (2 * kSize);
   // The end comes first: a call after the loop would keep its sums out of the registers.
-  const auto last_of = [&](const T* factors, T padding) {
-    return cells.run == 1 ? load_up_to(factors + whole, count - whole, padding) : Batch<T>(factors[whole / cells.run]);
-  };
-  if (whole < count) {
-    step(load_up_to(values + whole, count - whole, T{0}), last_of(cells.scales, 1), last_of(cells.terms, 0), whole);
+#pragma GCC unroll 1
+  for (std::size_t i = paired; i < count; i += kSize) {
+    const auto factor = [&](const T* factors, T padding) {
+      return cells.run == 1 ? load_up_to(factors + i, count - i, padding) : Batch<T>(factors[i / cells.run]);
+    };
+    step(load_up_to(values + i, count - i, T{0}), factor(cells.scales, 1), factor(cells.terms, 0), i);
   }
   if (cells.run == 1) {
-    for (std::size_t i = 0; i < whole; i += kSize) {
+    for (std::size_t i = 0; i < paired; i += 2 * kSize) {
       step(load<T>(values + i), load<T>(cells.scales + i), load<T>(cells.terms + i), i);
+      step(load<T>(values + i + kSize), load<T>(cells.scales + i + kSize), load<T>(cells.terms + i + kSize), i + kSize);
     }
   } else {
-    for (std::size_t i = 0, cell = 0; i < whole; ++cell) {
-      const Batch<T> scale(cells.scales[cell]);
-      const Batch<T> term(cells.terms[cell]);
-      const std::size_t end = cells.run < whole - i ? i + cells.run : whole;
-#pragma GCC unroll 1
-      for (; i < end; i += kSize) step(load<T>(values + i), scale, term, i);
+    const Divisor run(cells.run < kTileValues ? cells.run : kTileValues);
+    for (std::size_t i = 0; i < paired; i += 2 * kSize) {
+      const Batch<T> scale(cells.scales[run.quotient(i)]);
+      const Batch<T> term(cells.terms[run.quotient(i)]);
+      step(load<T>(values + i), scale, term, i);
+      step(load<T>(values + i + kSize), scale, term, i + kSize);
     }
   }
   return {static_cast<std::uint64_t>(lane_sum(clipped)), static_cast<std::uint64_t>(lane_sum(zeroed))};

@@ -32,8 +32,8 @@ Range<T> range_of(Batch<T> values) {
 // Every second lane of `a`, then of `b`.
 template <std::size_t kFirst, class T, std::size_t... kLane>
 Batch<T> alternate_lanes(Batch<T> a, Batch<T> b, std::index_sequence<kLane...> /*lanes*/) {
-  using Vector [[gnu::vector_size(sizeof(Batch<T>))]] = T;
-  const Vector picked = __builtin_shufflevector(read<Vector>(&a), read<Vector>(&b), (2 * kLane + kFirst)...);
+  using All = Vector<T, Batch<T>::size>;
+  const All picked = __builtin_shufflevector(read<All>(&a), read<All>(&b), (2 * kLane + kFirst)...);
   return load<T>(&picked);
 }
 

@@ -109,33 +109,49 @@ inline Ints shift_right_unsigned(Ints values, int bits) {
 namespace weighbridge {
 inline namespace WEIGHBRIDGE_ISA {
 
-// Combines the lanes pairwise, as a tree.
-template <class T, class Combine>
-inline T fold_lanes(Batch<T> values, const Combine& combine) {
-  T lanes[Batch<T>::size];
-  store(values, lanes);
-#pragma GCC unroll 6
-  for (std::size_t half = Batch<T>::size / 2; half > 0; half /= 2) {
-#pragma GCC unroll 1  // Left as a loop, it is vectorized.
-    for (std::size_t i = 0; i < half; ++i) lanes[i] = combine(lanes[i], lanes[i + half]);
+template <class T, std::size_t kSize>
+using Vector [[gnu::vector_size(kSize * sizeof(T))]] = T;
+
+// Combines the lanes pairwise, as a tree. `combine` gets ever shorter vectors.
+template <class T, std::size_t kSize = Batch<T>::size, class Combine>
+inline T fold_lanes(const void* lanes, const Combine& combine) {
+  if constexpr (kSize == 1) {
+    return read<T>(lanes);
+  } else {
+    using Half = Vector<T, kSize / 2>;
+    const auto* bytes = static_cast<const Byte*>(lanes);
+    Half halves[2];
+    std::memcpy(&halves[0], bytes, sizeof(Half));
+    std::memcpy(&halves[1], bytes + sizeof(Half), sizeof(Half));
+    const Half folded = combine(halves[0], halves[1]);
+    return fold_lanes<T, kSize / 2>(&folded, combine);
   }
-  return lanes[0];
 }
 
 template <class T>
 inline T lowest_lane(Batch<T> values) {
-  return fold_lanes(values, [](T a, T b) { return a < b ? a : b; });
+  return fold_lanes<T>(&values, [](auto a, auto b) { return a < b ? a : b; });
 }
 
 template <class T>
 inline T highest_lane(Batch<T> values) {
-  return fold_lanes(values, [](T a, T b) { return a > b ? a : b; });
+  return fold_lanes<T>(&values, [](auto a, auto b) { return a > b ? a : b; });
 }
 
 template <class T>
 inline T lane_sum(Batch<T> values) {
-  return fold_lanes(values, [](T a, T b) { return static_cast<T>(a + b); });
+  return fold_lanes<T>(&values, [](auto a, auto b) { return a + b; });
 }
+
+// Divides by a multiplication, which is exact while the product of the two numbers is below 2^32.
+class Divisor {
+ public:
+  explicit Divisor(std::uint64_t divisor) : inverse_((std::uint64_t{1} << 32) / divisor + 1) {}
+  std::size_t quotient(std::uint64_t number) const { return number * inverse_ >> 32; }
+
+ private:
+  std::uint64_t inverse_;
+};
 
 // Four batches.
 struct Quad {
@@ -174,11 +190,14 @@ template <class T, class Visit>
 inline std::size_t for_each_batch(const T* values, std::size_t count, T padding, const Visit& visit) {
   constexpr std::size_t kSize = Batch<T>::size;
   std::size_t done = 0;
-#pragma GCC unroll 2
-  for (; done + kSize <= count; done += kSize) visit(load<T>(values + done));
-  if (done == count) return 0;
-  visit(load_first(values + done, count - done, padding));
-  return done + kSize - count;
+  for (; done + 2 * kSize <= count; done += 2 * kSize) {
+    visit(load<T>(values + done));
+    visit(load<T>(values + done + kSize));
+  }
+  for (; done < count; done += kSize) {
+    visit(done + kSize <= count ? load<T>(values + done) : load_first(values + done, count - done, padding));
+  }
+  return done - count;
 }
 
 // Calls visit(Doubles) for the batch, or for each half of a batch of floats.

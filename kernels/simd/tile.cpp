@@ -17,62 +17,6 @@ void from_integers(const std::int64_t* in, std::size_t count, bool is_signed, T*
   convert(reinterpret_cast<const std::uint64_t*>(in), count, out);
 }
 
-// Calls run(first, length, cell) for each run of [0, count) that lies in one cell.
-template <class Run>
-void for_each_run(std::uint64_t block, std::uint64_t phase, std::size_t count, const Run& run) {
-  std::uint64_t length = block - phase;
-  for (std::size_t first = 0, cell = 0; first < count; first += length, length = block, ++cell) {
-    run(first, length < count - first ? length : count - first, cell);
-  }
-}
-
-template <class T>
-[[gnu::flatten]] void spread(const T* cells, std::uint64_t block, std::uint64_t phase, std::size_t count, T* out) {
-  constexpr std::size_t kSize = Batch<T>::size;
-  for_each_run(block, phase, count, [&](std::size_t first, std::size_t length, std::size_t cell) {
-    const std::size_t end = first + length;
-    if (end + kSize > count) {
-      for (std::size_t i = first; i < end; ++i) out[i] = cells[cell];
-      return;
-    }
-    // What spills past a short run is overwritten by the next.
-    const Batch<T> value(cells[cell]);
-    std::size_t i = first;
-    do {
-      store(value, out + i);
-    } while ((i += kSize) < end);
-  });
-}
-
-template <class T>
-void scale_each(T* __restrict values, const T* scales, const T* zeros, std::size_t count) {
-  if (zeros == nullptr) {
-    for (std::size_t i = 0; i < count; ++i) values[i] *= scales[i];
-  } else {
-    for (std::size_t i = 0; i < count; ++i) values[i] = (values[i] - zeros[i]) * scales[i];
-  }
-}
-
-template <class T>
-[[gnu::flatten]] void scale_runs(T* values, const T* scales, const T* zeros, std::uint64_t block, std::uint64_t phase,
-                                 std::size_t count) {
-  constexpr std::size_t kSize = Batch<T>::size;
-  for_each_run(block, phase, count, [&](std::size_t first, std::size_t length, std::size_t cell) {
-    const T scale = scales[cell];
-    const T zero = zeros != nullptr ? zeros[cell] : T{0};
-    T* run = values + first;
-    if (length < kSize) {
-      for (std::size_t i = 0; i < length; ++i) run[i] = (run[i] - zero) * scale;
-      return;
-    }
-    // The last batch may overlap the one before, so it is read before that is written.
-    const auto scaled = [&](std::size_t i) { return (load<T>(run + i) - Batch<T>(zero)) * Batch<T>(scale); };
-    const Batch<T> last = scaled(length - kSize);
-    for (std::size_t i = 0; i + kSize < length; i += kSize) store(scaled(i), run + i);
-    store(last, run + length - kSize);
-  });
-}
-
 template <class T>
 [[gnu::flatten]] void transpose(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
                                 std::size_t out_stride) {
@@ -129,6 +73,10 @@ void word_fields(const std::byte* low, const std::byte* high, unsigned shift, un
   }
 }
 
+void to_bytes(const float* __restrict codes, std::size_t count, std::uint8_t* __restrict out) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<std::uint8_t>(static_cast<std::int32_t>(codes[i]));
+}
+
 void look_up(float* values, std::size_t count, const float* table, std::size_t entries) {
   std::size_t i = 0;
   for (; entries == 16 && i + kLanes <= count; i += kLanes) {
@@ -148,8 +96,7 @@ void round_values(double* values, std::size_t count, RoundMode mode, double lowe
 }
 
 template <class T>
-constexpr TileKernels<T> kTileKernels{convert<float, T>, convert<double, T>, from_integers<T>, spread<T>,
-                                      scale_each<T>,     scale_runs<T>,      transpose<T>};
+constexpr TileKernels<T> kTileKernels{convert<float, T>, convert<double, T>, from_integers<T>, transpose<T>};
 
 }  // namespace
 
@@ -170,7 +117,7 @@ const TileKernels<std::int64_t>& built_for<TileKernels<std::int64_t>, kIsa>() {
 
 template <>
 const CodeKernels& built_for<CodeKernels, kIsa>() {
-  static constexpr CodeKernels kTable{swap_bytes, word_fields, look_up, round_values};
+  static constexpr CodeKernels kTable{swap_bytes, word_fields, to_bytes, look_up, round_values};
   return kTable;
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/decode.h"
 #include "kernels/dispatch.h"
 #include "kernels/moments.h"
+#include "kernels/scaling.h"
 #include "kernels/tile.h"
 #include "tests/support/reference.h"
 
@@ -232,18 +233,26 @@ TEST_P(EachIsa, TransposesAnyRectangle) {
 }
 
 TEST_P(EachIsa, SpreadsAndAppliesScalesOverRunsOfAnyLength) {
-  std::vector<float> cells(200);
+  std::vector<float> cells(200 + kCellSlack);
   std::iota(cells.begin(), cells.end(), 1.0F);
-  for (const std::uint64_t block : {1, 3, 9, 16, 33, 500}) {
+  for (const std::uint64_t block : {1, 2, 3, 7, 9, 16, 31, 32, 33, 500}) {
     std::vector<float> spread(197);
     std::vector<float> scaled(spread.size(), 0.5F);
-    const auto& tile = kernels<TileKernels<float>>(GetParam());
+    std::vector<float> of_signed(spread.size());
+    std::vector<float> of_unsigned(spread.size());
+    const Stored codes = random_bytes(spread.size(), 6);
+    const auto& tile = kernels<ScalingKernels<float>>(GetParam());
     tile.spread(cells.data(), block, block / 2, spread.size(), spread.data());
-    tile.scale_runs(scaled.data(), cells.data(), cells.data() + 1, block, block / 2, scaled.size());
+    tile.scale_runs({scaled.data()}, cells.data(), cells.data() + 1, block, block / 2, scaled.size(), scaled.data());
+    tile.scale_runs({codes.data(), Codes::Kind::Int8}, cells.data(), nullptr, block, block / 2, codes.size(),
+                    of_signed.data());
+    tile.scale_each({codes.data(), Codes::Kind::Uint8}, spread.data(), spread.data(), codes.size(), of_unsigned.data());
     for (std::size_t i = 0; i < spread.size(); ++i) {
       const float cell = cells[(block / 2 + i) / block];
       ASSERT_EQ(spread[i], cell);
       ASSERT_EQ(scaled[i], (0.5F - (cell + 1)) * cell);
+      ASSERT_EQ(of_signed[i], static_cast<float>(static_cast<std::int8_t>(codes[i])) * cell);
+      ASSERT_EQ(of_unsigned[i], (static_cast<float>(codes[i]) - cell) * cell);
     }
   }
 }
