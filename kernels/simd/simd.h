@@ -25,6 +25,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include <xsimd/xsimd.hpp>
 
@@ -112,35 +113,39 @@ inline namespace WEIGHBRIDGE_ISA {
 template <class T, std::size_t kSize>
 using Vector [[gnu::vector_size(kSize * sizeof(T))]] = T;
 
-// Combines the lanes pairwise, as a tree. `combine` gets ever shorter vectors.
-template <class T, std::size_t kSize = Batch<T>::size, class Combine>
-inline T fold_lanes(const void* lanes, const Combine& combine) {
-  if constexpr (kSize == 1) {
-    return read<T>(lanes);
+// Combines each lane of the lower half with one of the upper, until one is left.
+template <class Lanes, class Combine, std::size_t... kLane>
+inline auto fold_halves(Lanes lanes, const Combine& combine, std::index_sequence<kLane...> /*lower_half*/) {
+  constexpr std::size_t kHalf = sizeof...(kLane);
+  if constexpr (kHalf == 1) {
+    return combine(lanes[0], lanes[1]);
   } else {
-    using Half = Vector<T, kSize / 2>;
-    const auto* bytes = static_cast<const Byte*>(lanes);
-    Half halves[2];
-    std::memcpy(&halves[0], bytes, sizeof(Half));
-    std::memcpy(&halves[1], bytes + sizeof(Half), sizeof(Half));
-    const Half folded = combine(halves[0], halves[1]);
-    return fold_lanes<T, kSize / 2>(&folded, combine);
+    return fold_halves(combine(__builtin_shufflevector(lanes, lanes, kLane...),
+                               __builtin_shufflevector(lanes, lanes, (kHalf + kLane)...)),
+                       combine, std::make_index_sequence<kHalf / 2>());
   }
+}
+
+template <class T, class Combine>
+inline T fold_lanes(Batch<T> values, const Combine& combine) {
+  const typename Batch<T>::register_type raw = values;
+  return static_cast<T>(
+      fold_halves(read<Vector<T, Batch<T>::size>>(&raw), combine, std::make_index_sequence<Batch<T>::size / 2>()));
 }
 
 template <class T>
 inline T lowest_lane(Batch<T> values) {
-  return fold_lanes<T>(&values, [](auto a, auto b) { return a < b ? a : b; });
+  return fold_lanes(values, [](auto a, auto b) { return a < b ? a : b; });
 }
 
 template <class T>
 inline T highest_lane(Batch<T> values) {
-  return fold_lanes<T>(&values, [](auto a, auto b) { return a > b ? a : b; });
+  return fold_lanes(values, [](auto a, auto b) { return a > b ? a : b; });
 }
 
 template <class T>
 inline T lane_sum(Batch<T> values) {
-  return fold_lanes<T>(&values, [](auto a, auto b) { return a + b; });
+  return fold_lanes(values, [](auto a, auto b) { return a + b; });
 }
 
 // Divides by a multiplication, which is exact while the product of the two numbers is below 2^32.
