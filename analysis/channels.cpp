@@ -102,14 +102,6 @@ std::vector<Moments> measure_transposed(const ViewPtr& values, const Strip& stri
   return measure_runs(*columns, strip.rows, 0, columns->count).moments;
 }
 
-// Where these values lie, if the view keeps the order of its storage; otherwise nothing.
-std::span<const std::byte> stored_bytes(const View& view, std::uint64_t first, std::uint64_t count) {
-  if (const auto* scaled = view.as<View::Affine>()) return stored_bytes(*scaled->codes, first, count);
-  const auto* node = view.as<View::Packed>();
-  if (node == nullptr || first + count > view.count) return {};
-  return {node->bytes.data() + node->type->bytes_for(first), node->bytes.data() + node->type->bytes_for(first + count)};
-}
-
 std::vector<Moments> measure_columns(const ViewPtr& values, const Strip& strip) {
   constexpr std::size_t kColumns = ColumnSums::kColumns;
   std::vector<ColumnSums> sums(divide_up(strip.columns, kColumns));
@@ -124,7 +116,7 @@ std::vector<Moments> measure_columns(const ViewPtr& values, const Strip& strip) 
       const std::uint64_t ahead = strip.corner() + (row + ColumnSums::kRows) * strip.width + column * ColumnSums::kRows;
       kernels<ColumnKernels>().add_rows(rows[0], columns, row == 0, sums[column / kColumns],
                                         strip.columns == strip.width
-                                            ? stored_bytes(*values, ahead, columns * ColumnSums::kRows)
+                                            ? where_stored(*values, ahead, columns * ColumnSums::kRows)
                                             : std::span<const std::byte>());
     }
   }

@@ -11,12 +11,19 @@
 
 namespace weighbridge {
 
+// Starts on a cache line, so that no batch of a kernel straddles two.
+template <class T>
+using AlignedVector = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
+
 // Computes values [first, first + count) of a view, converted to the type of `out`. That is exact when the type
 // is at least the view's lane. int64 is for integral views, and gives a uint64's bits.
 // A transposed view reads far quicker in runs of many rows than tile by tile.
 void read_values(const View& view, std::uint64_t first, std::size_t count, float* out);
 void read_values(const View& view, std::uint64_t first, std::size_t count, double* out);
 void read_values(const View& view, std::uint64_t first, std::size_t count, std::int64_t* out);
+
+// Where these values lie, if the view keeps the order of its storage; otherwise nothing.
+std::span<const std::byte> where_stored(const View& view, std::uint64_t first, std::uint64_t count);
 
 // Hands out a range of a view in tiles, in order, reading ahead where the layout needs it.
 template <class T>
@@ -38,7 +45,7 @@ class TileReader {
   const std::byte* stored_ = nullptr;  // Value 0, when the file already holds aligned values of type T.
   std::size_t band_values_ = 0;        // For a transposed view: how much to read at once.
   // A band, or one period and a tile of values that recur until `repeats_end_`.
-  std::vector<T, boost::alignment::aligned_allocator<T, 64>> held_;
+  AlignedVector<T> held_;
   std::uint64_t held_first_ = 0;
   std::uint64_t repeats_end_ = 0;
   // For scales that recur from row to row.

@@ -53,7 +53,8 @@ ViewPtr values_to_read(const ViewPtr& view) {
   ViewPtr ordered = views::in_storage_order(view);
   const auto* node = ordered->as<View::Sparse>();
   if (node == nullptr) return ordered;
-  const bool adds_up = std::adjacent_find(node->positions.begin(), node->positions.end()) != node->positions.end();
+  const bool adds_up = !node->sources.empty() &&
+                       std::adjacent_find(node->positions.begin(), node->positions.end()) != node->positions.end();
   return adds_up ? ordered : node->values;
 }
 

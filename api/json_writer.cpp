@@ -102,8 +102,9 @@ JsonWriter& JsonWriter::value(bool flag) {
 
 JsonWriter& JsonWriter::value(std::int64_t number) {
   if (number > kLargestSafeInteger || number < -kLargestSafeInteger) return value(std::to_string(number));
-  char digits[24];
-  state_->append({digits, std::to_chars(digits, digits + sizeof digits, number).ptr});
+  constexpr std::size_t kLongest = 17;
+  char* digits = state_->place(kLongest);
+  state_->buffer.written -= digits + kLongest - std::to_chars(digits, digits + kLongest, number).ptr;
   return *this;
 }
 

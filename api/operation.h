@@ -41,6 +41,7 @@ struct Parameter {
   enum class Kind : std::uint8_t {
     Flag,      // true or false; on the command line, present or not.
     Text,      // One value: a word or a number.
+    Size,      // As Text, but the command line also takes a unit, as in 200MB.
     List,      // Repeated in a query or on the command line; an array in JSON.
     File,      // As Text, but the command line takes a path and passes on the file's content.
     JsonFile,  // Command line only: a file whose JSON members stand for the request body.

@@ -12,8 +12,8 @@ install(FILES README.md CHANGELOG.md TYPE DOC)
 set(notices ${data_folder}/notices)
 set(packages_linked_in
   libarchive-dev libboost1.81-dev libbz2-dev libcli11-dev libdeflate-dev libflatbuffers-dev libfmt-dev liblzma-dev
-  libpng-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev libxsimd-dev
-  libzstd-dev rapidjson-dev)
+  libpng-dev libprotobuf-dev libpugixml-dev libsimdjson-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev
+  libxsimd-dev libzstd-dev rapidjson-dev zlib1g-dev)
 foreach(package ${packages_linked_in})
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   if(EXISTS ${notice})

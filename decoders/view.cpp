@@ -86,6 +86,18 @@ ViewPtr power_of_two(std::int64_t exponent, std::uint64_t count, std::string_vie
   return make(View::Constant{std::ldexp(1.0, static_cast<int>(exponent))}, count, lane, false);
 }
 
+// Scales that are spread over a matrix, transposed, are their far smaller grid transposed and then spread.
+ViewPtr transposed_spread(const View& base, const std::vector<View::Strided::Axis>& axes, std::string_view name) {
+  const auto* node = base.as<View::Repeated>();
+  if (node == nullptr || node->axes.size() != 2 || axes.size() != 2) return nullptr;
+  const View::Repeated::Axis& rows = node->axes.front();
+  const View::Repeated::Axis& columns = node->axes.back();
+  const bool is_transposed = axes[0].size == columns.size && axes[0].stride == 1 && axes[1].size == rows.size &&
+                             axes[1].stride == static_cast<std::int64_t>(columns.size);
+  if (!is_transposed || !rows.cell_of.empty()) return nullptr;
+  return repeated(transposed(node->grid, {rows.cells, columns.cells}, {1, 0}), {columns, rows}, name);
+}
+
 std::int64_t negated(std::int64_t number) { return number == INT64_MIN ? INT64_MAX : -number; }
 
 }  // namespace
@@ -134,6 +146,7 @@ ViewPtr strided(ViewPtr base, std::uint64_t offset, const Shape& shape, const st
     if (count == base->count) return base;
     if (ViewPtr run = packed_run(*base, offset, count, name)) return run;
   }
+  if (ViewPtr spread = transposed_spread(*base, axes, name)) return spread;
   const View& source = *base;
   return rearranged(View::Strided{std::move(base), offset, std::move(axes)}, count, source);
 }
@@ -154,7 +167,7 @@ ViewPtr sparse(ViewPtr values, std::vector<std::uint64_t> positions, std::uint64
     fail(Failure::Damaged, "sparse {} has {} positions but {} values", name, positions.size(), values->count);
   }
   std::vector<std::uint64_t> sources;
-  if (!std::is_sorted(positions.begin(), positions.end())) {
+  if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal()) != positions.end()) {
     sources.resize(positions.size());
     std::iota(sources.begin(), sources.end(), 0);
     std::stable_sort(sources.begin(), sources.end(), [&](auto a, auto b) { return positions[a] < positions[b]; });

@@ -44,7 +44,7 @@ struct View {
   struct Sparse {
     ViewPtr values;
     std::vector<std::uint64_t> positions;  // Ascending.
-    std::vector<std::uint64_t> sources;    // Each position's index in `values`; empty when they are in order.
+    std::vector<std::uint64_t> sources;    // Each position's index in `values`; empty when they rise strictly.
   };
   struct Repeated {
     struct Axis {

@@ -59,6 +59,6 @@ double Moments::rms() const {
   return static_cast<double>(std::sqrt(centre * centre + squared_deviations / static_cast<Exact>(finite)));
 }
 
-double Moments::largest_magnitude() const { return static_cast<double>(std::max(-min, max)); }
+double Moments::largest_magnitude() const { return static_cast<double>(std::max(-min, max)) + 0.0; }  // Not -0.
 
 }  // namespace weighbridge

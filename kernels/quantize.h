@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "kernels/comparison.h"
 #include "kernels/round_mode.h"
@@ -106,9 +107,9 @@ struct Originals {
 // Each takes at most kTileValues.
 struct TrialKernels {
   Originals (*describe)(const float* values, std::size_t count);
-  // Where there is any error, every value but the zeros counts as changed.
+  // Where there is any error, every value but the zeros counts as changed. Meanwhile it fetches `ahead` into the cache.
   Losses (*measure)(const Quantizer& quantizer, const float* values, std::size_t count, CellFactors<float> cells,
-                    const Originals& originals, ErrorSums& sums);
+                    const Originals& originals, std::span<const std::byte> ahead, ErrorSums& sums);
 };
 
 }  // namespace weighbridge

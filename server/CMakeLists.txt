@@ -10,7 +10,7 @@ find_library(DEFLATE_ARCHIVE libdeflate.a REQUIRED)
 add_layer(server EXCLUDE "/server/main.cpp$")
 target_link_libraries(${LAYER}
   PUBLIC weighbridge_api
-  PRIVATE Boost::url OpenSSL::Crypto CLI11::CLI11 spdlog::spdlog ${DEFLATE_ARCHIVE})
+  PRIVATE Boost::url OpenSSL::Crypto CLI11::CLI11 spdlog::spdlog_header_only ${DEFLATE_ARCHIVE})
 target_link_options(${LAYER} INTERFACE -Wl,--build-id=sha1)  # It keys the cache of results.
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS WEIGHBRIDGE_VERSION="${PROJECT_VERSION}")
 

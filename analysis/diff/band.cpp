@@ -11,12 +11,12 @@ constexpr std::uint64_t kSmallestBand = 1 << 17;  // Fits the second-level cache
 constexpr std::uint64_t kPaddedRowMultiple = 256;
 constexpr std::size_t kLineBytes = 64;
 
-// On a cache line, so that a transposition writes whole ones. Fresh pages would cost more than filling them does.
+// Fresh pages would cost more than filling them does.
 template <class T>
 T* thread_memory(std::size_t count) {
-  thread_local std::vector<T> memory;
-  if (memory.size() < count + kLineBytes) memory.assign(count + kLineBytes, T{});
-  return memory.data() + (kLineBytes - reinterpret_cast<std::uintptr_t>(memory.data()) % kLineBytes) / sizeof(T);
+  thread_local AlignedVector<T> memory;
+  if (memory.size() < count) memory.assign(count, T{});
+  return memory.data();
 }
 
 bool is_worth_padding(const View::Strided* node, const Piece& piece) {

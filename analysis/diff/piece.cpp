@@ -204,7 +204,7 @@ class PieceMeasurer {
   SquaredAllowance allowance_;
   Partial result_;
   std::vector<double> rows_;  // Each holds its excess of error over allowance.
-  std::vector<T> columns_;
+  AlignedVector<T> columns_;
   std::span<const T> a_;
   std::span<const T> b_;
   alignas(64) T allowed_[kTileValues];

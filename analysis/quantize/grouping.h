@@ -22,7 +22,10 @@ struct Grouping {
 
   std::uint64_t runs_per_row() const { return divide_up(row, run); }
   std::uint64_t cells() const { return count == 0 ? 0 : runs_per_row() * (is_shared ? 1 : count / row); }
+  // Most groupings are one row, and these divisions are a good part of the cost of a tile.
+  std::uint64_t column_at(std::uint64_t position) const { return position < row ? position : position % row; }
   std::uint64_t cell_at(std::uint64_t position) const {
+    if (position < row) return position / run;
     return (is_shared ? 0 : position / row * runs_per_row()) + position % row / run;
   }
   // Whether the ranges of the cells take a pass of their own.
@@ -30,7 +33,7 @@ struct Grouping {
 
   // Where the run that holds `position` ends.
   std::uint64_t run_end(std::uint64_t position) const {
-    const std::uint64_t column = position % row;
+    const std::uint64_t column = column_at(position);
     return position + std::min(run - column % run, row - column);
   }
   // The first start of a run at or after `position`.
@@ -41,7 +44,7 @@ struct Grouping {
   void for_each_segment(std::uint64_t first, std::size_t length, const Visit& visit) const {
     for (std::size_t done = 0; done < length;) {
       const std::uint64_t position = first + done;
-      const std::uint64_t column = position % row;
+      const std::uint64_t column = column_at(position);
       const std::uint64_t end = column % run == 0 ? position + row - column : run_end(position);
       const std::size_t taken = std::min<std::uint64_t>(length - done, end - position);
       visit(done, taken, cell_at(position));

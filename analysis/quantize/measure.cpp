@@ -1,6 +1,7 @@
 #include "analysis/quantize/measure.h"
 
 #include "analysis/quantize/fix_point.h"
+#include "analysis/reader.h"
 #include "analysis/task_graph.h"
 #include "kernels/dispatch.h"
 
@@ -16,8 +17,8 @@ constexpr std::uint64_t kBatchTrials = 1 << 16;
 template <class T>
 class ErrorSink final : public SweepSink<T> {
  public:
-  ErrorSink(std::span<const Trial> trials, Outcome* outcomes)
-      : trials_(trials), outcomes_(outcomes), quick_sums_(trials.size()) {}
+  ErrorSink(const View& values, std::span<const Trial> trials, Outcome* outcomes)
+      : values_(values), trials_(trials), outcomes_(outcomes), quick_sums_(trials.size()) {}
 
   void finish() {
     for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
@@ -30,12 +31,18 @@ class ErrorSink final : public SweepSink<T> {
     const Quantizer& quantizer = trials_[trial].quantizer;
     Outcome& outcome = outcomes_[trial];
     if constexpr (std::is_same_v<T, float>) {
+      // Else memory would be idle now, and the processor while the next tiles are decoded.
+      std::span<const std::byte> ahead;
       if (const std::pair tile(position, values.size()); tile != described_) {
         originals_ = quick_.describe(values.data(), values.size());
         described_ = tile;
+        ahead = where_stored(values_, position + 2 * kTileValues, values.size());
       }
-      ErrorSums sums{};
-      const Losses losses = quick_.measure(quantizer, values.data(), values.size(), cells, originals_, sums);
+      // Values too small for the quick sums are also very slow in them.
+      ErrorSums sums{.a_squares = originals_.squares, .b_squares = originals_.squares};
+      const Losses losses =
+          sums.is_sound() ? quick_.measure(quantizer, values.data(), values.size(), cells, originals_, ahead, sums)
+                          : Losses();
       if (sums.is_sound()) {
         quick_sums_[trial].first.add(sums);
         quick_sums_[trial].second += values.size();
@@ -50,6 +57,7 @@ class ErrorSink final : public SweepSink<T> {
 
  private:
   const RoundingKernels<T>& kernels_ = kernels<RoundingKernels<T>>();
+  const View& values_;
   std::span<const Trial> trials_;
   Outcome* outcomes_;
   std::vector<std::pair<ErrorSums, std::uint64_t>> quick_sums_;  // With their counts. Quicker to add to than outcomes.
@@ -70,7 +78,7 @@ std::vector<Outcome> measure_piece(const View& values, const TensorRanges& range
   std::vector<Outcome> outcomes(trials.size());
   const auto measure_as = [&]<class T>(T, std::size_t first, std::size_t end) {
     if (first == end) return;
-    ErrorSink<T> sink(trials.subspan(first, end - first), outcomes.data() + first);
+    ErrorSink<T> sink(values, trials.subspan(first, end - first), outcomes.data() + first);
     sweep<T>(values, ranges, trials.subspan(first, end - first), piece.first, piece.first + piece.count, sink);
     sink.finish();
   };

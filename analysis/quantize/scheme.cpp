@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "decoders/error.h"
+#include "decoders/strings.h"
 
 namespace weighbridge {
 namespace {
@@ -54,13 +55,7 @@ std::optional<std::int64_t> whole_number(std::string_view text, std::int64_t low
   return number;
 }
 
-// Takes what comes before the first `separator` off the front of `text`, without the spaces around it.
-std::string_view take_until(std::string_view& text, char separator) {
-  std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  taken.remove_prefix(std::min(taken.find_first_not_of(' '), taken.size()));
-  return taken.substr(0, taken.find_last_not_of(' ') + 1);
-}
+std::string_view take_word(std::string_view& text, char separator) { return trimmed(take_until(text, separator)); }
 
 std::optional<unsigned> width_in(const SchemeType& type, std::string_view name) {
   if (!type.has_widths()) return name == type.name ? std::optional(type.most_bits) : std::nullopt;
@@ -123,8 +118,8 @@ void set_key(Scheme& scheme, std::string_view key, std::string_view value) {
 void set_keys(Scheme& scheme, Keys valid, std::string_view settings) {
   std::vector<std::string_view> seen;
   while (!settings.empty()) {
-    std::string_view setting = take_until(settings, ',');
-    const std::string_view key = take_until(setting, '=');
+    std::string_view setting = take_word(settings, ',');
+    const std::string_view key = take_word(setting, '=');
     if (std::find(valid.begin(), valid.end(), key) == valid.end()) {
       fail(Failure::BadRequest, "unknown key \"{:.200}\" in the scheme \"{:.200}\"; {} takes {}", key, scheme.text,
            scheme.type, valid.empty() ? "none" : fmt::format("{}", fmt::join(valid, ", ")));
@@ -133,7 +128,7 @@ void set_keys(Scheme& scheme, Keys valid, std::string_view settings) {
       fail(Failure::BadRequest, "the scheme \"{:.200}\" sets {} twice", scheme.text, key);
     }
     seen.push_back(key);
-    set_key(scheme, key, take_until(setting, ','));
+    set_key(scheme, key, take_word(setting, ','));
   }
   if (scheme.axis && scheme.group) {
     fail(Failure::BadRequest, "the scheme \"{:.200}\" has both axis and group; give one of them", scheme.text);
@@ -158,10 +153,9 @@ RoundMode parse_round_mode(std::string_view name) {
 Scheme parse_scheme(std::string_view text) {
   constexpr std::size_t kLongestText = 200;
   if (text.size() > kLongestText) refuse_type(text);
-  std::string lower(text);
-  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  const std::string lower = lower_case(text);
   std::string_view rest = lower;
-  const std::string_view name = take_until(rest, ':');
+  const std::string_view name = take_word(rest, ':');
   for (const SchemeType& type : kTypes) {
     if (const auto bits = width_in(type, name)) {
       Scheme scheme = plain_scheme(type, *bits, text);

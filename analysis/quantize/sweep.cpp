@@ -22,7 +22,7 @@ struct Walk {
     if (position >= end) return;
     step_end = std::min(end, position + kTileValues);
     if (grouping.needs_range_pass()) return;
-    step_end = std::max(grouping.run_end(position), step_end - step_end % grouping.row % grouping.run);
+    step_end = std::max(grouping.run_end(position), step_end - grouping.column_at(step_end) % grouping.run);
   }
 };
 

@@ -6,9 +6,7 @@ namespace weighbridge {
 
 // Some short runs of a view that lie a whole row apart.
 struct Panel {
-  static constexpr std::uint64_t kMostRows = 16;
-  static constexpr std::uint64_t kMostColumns = 256;
-  static constexpr std::uint64_t kMostValues = kMostRows * kMostColumns;
+  static constexpr std::uint64_t kMostValues = 4096;
 
   std::uint64_t first;
   std::int64_t stride;

@@ -62,24 +62,24 @@ void read_column_packed(const View::ColumnPacked& node, std::uint64_t first, std
 template <class T>
 void read_sparse(const View::Sparse& node, std::uint64_t first, std::size_t count, T* out) {
   std::fill_n(out, count, T{0});
-  const auto entry_at = [&](std::uint64_t position) -> std::size_t {
-    return std::lower_bound(node.positions.begin(), node.positions.end(), position) - node.positions.begin();
-  };
-  const std::size_t begin = entry_at(first);
-  in_tiles(entry_at(first + count) - begin, [&](std::size_t done, std::size_t length) {
-    T stored[kTileValues];
-    const std::size_t entry = begin + done;
-    if (node.sources.empty()) read_values(*node.values, entry, length, stored);
-    for (std::size_t i = 0; i < length; ++i) {
-      if (!node.sources.empty()) read_values(*node.values, node.sources[entry + i], 1, stored + i);
-      T& target = out[node.positions[entry + i] - first];
-      if constexpr (std::is_integral_v<T>) {
-        target = static_cast<T>(static_cast<std::uint64_t>(target) + static_cast<std::uint64_t>(stored[i]));
-      } else {
-        target += stored[i];
-      }
-    }
-  });
+  const std::span<const std::uint64_t> all = node.positions;
+  const std::size_t begin = std::lower_bound(all.begin(), all.end(), first) - all.begin();
+  const auto near = all.subspan(begin, node.sources.empty() ? std::min(count, all.size() - begin) : all.size() - begin);
+  in_tiles(std::lower_bound(near.begin(), near.end(), first + count) - near.begin(),
+           [&](std::size_t done, std::size_t length) {
+             T stored[kTileValues];
+             const std::size_t entry = begin + done;
+             if (node.sources.empty()) read_values(*node.values, entry, length, stored);
+             for (std::size_t i = 0; i < length; ++i) {
+               if (!node.sources.empty()) read_values(*node.values, node.sources[entry + i], 1, stored + i);
+               T& target = out[node.positions[entry + i] - first];
+               if constexpr (std::is_integral_v<T>) {
+                 target = static_cast<T>(static_cast<std::uint64_t>(target) + static_cast<std::uint64_t>(stored[i]));
+               } else {
+                 target += stored[i];
+               }
+             }
+           });
 }
 
 template <class T>
@@ -147,6 +147,13 @@ void read(const View& view, std::uint64_t first, std::size_t count, T* out) {
 }
 
 }  // namespace
+
+std::span<const std::byte> where_stored(const View& view, std::uint64_t first, std::uint64_t count) {
+  if (const auto* scaled = view.as<View::Affine>()) return where_stored(*scaled->codes, first, count);
+  const auto* node = view.as<View::Packed>();
+  if (node == nullptr || first + count > view.count) return {};
+  return {node->bytes.data() + node->type->bytes_for(first), node->bytes.data() + node->type->bytes_for(first + count)};
+}
 
 void read_word_row(const View::ColumnPacked& node, std::uint64_t row, std::uint64_t column, std::size_t count,
                    float* out) {

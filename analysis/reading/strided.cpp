@@ -12,7 +12,9 @@ namespace weighbridge {
 namespace {
 
 constexpr std::size_t kScratchValues = Panel::kMostValues;
-constexpr std::uint64_t kShortestRow = 32;       // Worth a call of its own.
+constexpr std::uint64_t kShortestRow = 32;  // Worth a call of its own.
+constexpr std::uint64_t kPanelRows = 16;    // Of the base, or a multiple; they become a cache line of each output row.
+constexpr std::uint64_t kPanelColumns = Panel::kMostValues / kPanelRows;
 constexpr std::uint64_t kMostSkippedShare = 16;  // Reading this many values to keep one costs about a call.
 constexpr std::uint64_t kBandValues = 1 << 17;   // Fits the second-level cache.
 constexpr std::uint64_t kLargestBand = 1 << 22;
@@ -53,7 +55,7 @@ class BoxReader {
       if (axis.reach() > widest->reach()) widest = &axis;
       if (axis.stride == 1 && &axis != &last && axis.size >= 8) contiguous = &axis;
     }
-    if (contiguous != nullptr && last.size >= Panel::kMostRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
+    if (contiguous != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
       return read_panels(*contiguous, offset, out);
     }
     if (span <= kScratchValues && span <= kMostSkippedShare * (values + 4)) return pick(span, offset, out);
@@ -99,15 +101,16 @@ class BoxReader {
   void read_panels(BoxAxis& contiguous, std::int64_t offset, T* out) {
     const BoxAxis along = contiguous;
     const BoxAxis across = axes_.back();
+    const std::uint64_t panel_rows = Panel::kMostValues / std::min(kPanelColumns, along.size) / kPanelRows * kPanelRows;
     contiguous.size = 1;
     for_each_index(outer_axes(), offset, 0, [&](std::int64_t corner, std::uint64_t to) {
-      for (std::uint64_t column = 0; column < along.size; column += Panel::kMostColumns) {
+      for (std::uint64_t column = 0; column < along.size; column += kPanelColumns) {
         const auto panel_at = [&](std::uint64_t row) {
           return Panel{static_cast<std::uint64_t>(corner + static_cast<std::int64_t>(row) * across.stride) + column,
-                       across.stride, std::min(Panel::kMostRows, across.size - row),
-                       std::min(Panel::kMostColumns, along.size - column)};
+                       across.stride, std::min(panel_rows, across.size - row),
+                       std::min(kPanelColumns, along.size - column)};
         };
-        for (std::uint64_t row = 0; row < across.size; row += Panel::kMostRows) {
+        for (std::uint64_t row = 0; row < across.size; row += panel_rows) {
           const Panel panel = panel_at(row);
           read_panel(base_, panel, scratch_);
           if (row + panel.rows < across.size) prefetch_panel(base_, panel_at(row + panel.rows));

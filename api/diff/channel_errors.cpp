@@ -3,13 +3,12 @@
 #include <cmath>
 
 #include "analysis/channels.h"
+#include "api/inspect/channels_response.h"
 #include "api/json_writer.h"
 #include "api/text.h"
 
 namespace weighbridge {
 namespace {
-
-constexpr std::uint64_t kMostChannels = 1 << 20;
 
 // A list for each measure, with nothing for a channel that has no finite difference.
 using Measure = std::vector<std::optional<double>>;
@@ -46,18 +45,12 @@ std::string errors_text(const ChannelErrors& errors, std::size_t width) {
 Response channel_errors_response(const Request& request, const Array& original, const Array& difference) {
   const std::string slice(request.parameters.text("slice").value_or(""));
   const Array part = sliced(difference, slice);
-  const auto rank = std::ssize(part.shape);
-  if (rank == 0) fail(Failure::BadRequest, "a pair of scalars has no channels");
-  const std::int64_t given = request.parameters.integer("axis", -rank, rank - 1).value_or(0);
-  const auto axis = static_cast<std::size_t>(given < 0 ? given + rank : given);
-  const std::uint64_t channels = part.shape[axis];
-  if (channels > kMostChannels)
-    fail(Failure::OverLimit, "{} channels are more than {}: take a slice", channels, kMostChannels);
+  const std::size_t axis = requested_channel_axis(request.parameters, part.shape);
   const ChannelErrors errors = errors_of(measure_channels(request.job, sliced(original, slice), axis),
                                          measure_channels(request.job, part, axis));
   if (request.wants_text) return text_response(errors_text(errors, request.width));
   JsonWriter json;
-  json.begin_object().field("axis", axis).field("channels", channels);
+  json.begin_object().field("axis", axis).field("channels", part.shape[axis]);
   json.field("rmse", errors.rmse).field("max_error", errors.max_error).field("sqnr_db", errors.sqnr_db);
   return json_response(json.end_object().take());
 }

@@ -69,16 +69,20 @@ std::vector<Parameter> channels_parameters() {
           {"slice", Parameter::Kind::Text, "Only this part, in NumPy's basic indexing"}};
 }
 
-Response channels_response(const Request& request, const Array& whole) {
-  const Array array = sliced(whole, request.parameters.text("slice").value_or(""));
-  const auto rank = static_cast<std::int64_t>(array.shape.size());
+std::size_t requested_channel_axis(const Parameters& parameters, const Shape& shape) {
+  const auto rank = static_cast<std::int64_t>(shape.size());
   if (rank == 0) fail(Failure::BadRequest, "a scalar has no axis to take channels along");
-  const auto axis =
-      static_cast<std::size_t>((request.parameters.integer("axis", -rank, rank - 1).value_or(0) + rank) % rank);
-  if (array.shape[axis] > kMostChannels) {
-    fail(Failure::OverLimit, "axis {} has {} channels, and the limit is {}: take a slice", axis, array.shape[axis],
+  const auto axis = static_cast<std::size_t>((parameters.integer("axis", -rank, rank - 1).value_or(0) + rank) % rank);
+  if (shape[axis] > kMostChannels) {
+    fail(Failure::OverLimit, "axis {} has {} channels, and the limit is {}: take a slice", axis, shape[axis],
          kMostChannels);
   }
+  return axis;
+}
+
+Response channels_response(const Request& request, const Array& whole) {
+  const Array array = sliced(whole, request.parameters.text("slice").value_or(""));
+  const std::size_t axis = requested_channel_axis(request.parameters, array.shape);
   const std::vector<Moments> channels = measure_channels(request.job, array, axis);
   return request.wants_text ? text_response(channels_text(*array.values, channels, request.width))
                             : json_response(channels_json(request.job, *array.values, axis, channels));

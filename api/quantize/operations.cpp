@@ -31,7 +31,7 @@ std::vector<Operation> quantize_operations() {
        .path = "/v1/models/{id}/plan",
        .command = "plan",
        .summary = "Choose a scheme for each weight, for a size or an error",
-       .parameters = {{"max_bytes", Kind::Text, "Budget: the most bytes that the weights may take", "bytes"},
+       .parameters = {{"max_bytes", Kind::Size, "Budget: the most bytes that the weights may take", "bytes"},
                       {"bits_per_value", Kind::Text, "Budget: the most bits a value, on average", "bits"},
                       {"min_sqnr_db", Kind::Text, "Budget: the least SQNR, in dB", "sqnr"},
                       {"objective", Kind::Text, "model (the SQNR of all weights) or tensors (each tensor's own)"},

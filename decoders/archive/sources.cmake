@@ -1,5 +1,6 @@
 # Static, because the shared libarchive loads libxml2 and ICU, which would slow every start of the program.
 find_library(ARCHIVE_STATIC libarchive.a REQUIRED)
+set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 target_link_libraries(${LAYER} PRIVATE ${ARCHIVE_STATIC} ZLIB::ZLIB)
 foreach(name bz2 lzma zstd)

@@ -1,2 +1,2 @@
 find_package(pugixml REQUIRED)
-target_link_libraries(${LAYER} PRIVATE pugixml::pugixml)
+target_link_libraries(${LAYER} PRIVATE pugixml::static)

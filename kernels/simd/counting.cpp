@@ -43,8 +43,13 @@ template <class T, bool kLogarithmic>
   Ints negatives(0);
   std::size_t at = 0;
   std::size_t doubts = 0;
+  std::uint32_t* table[kCountTables];
+  for (std::size_t k = 0; k < kCountTables; ++k) {
+    table[k] = tables + k * stride;
+    asm("" : "+r"(table[k]));  // Else the compiler adds the stride to each slot.
+  }
   const auto count_slot = [&](std::size_t first, std::size_t k) {
-    ++(tables + (first + k) % kCountTables * stride)[static_cast<std::uint32_t>(out.slots[first + k])];
+    ++table[(first + k) % kCountTables][static_cast<std::uint32_t>(out.slots[first + k])];
   };
   const std::size_t padding = for_each_batch(values, count, kNan<T>, [&](Values x) {
     prefetch_after<1>(reinterpret_cast<const Byte*>(values + at));
@@ -89,23 +94,22 @@ template <class T>
   using Values = Batch<T>;
   constexpr std::size_t kBatches = 4;
   constexpr std::size_t kStep = kBatches * Values::size;
-  Values minus_one(T{-1});
-  asm("" : "+m"(minus_one));  // Unknown to the compiler, it gives half the subtractions to the multipliers.
   std::size_t total = 0;
   std::size_t at = 0;
   for (; at + kStep <= count; at += kStep) {
     prefetch_after<kStep * sizeof(T)>(reinterpret_cast<const Byte*>(values + at));
     const auto x = [&](std::size_t batch) { return load<T>(values + at + batch * Values::size); };
-    Values outside[kBatches] = {minus_one, minus_one, minus_one, minus_one};
+    Ints outside[kBatches] = {Ints(-1), Ints(-1), Ints(-1), Ints(-1)};
     for (std::size_t k = 0; k < intervals; ++k) {
       for (std::size_t batch = 0; batch < kBatches; ++batch) {
-        outside[batch] &= (x(batch) - Values(lows[k])) | multiply_add(x(batch), minus_one, Values(highs[k]));
+        outside[batch] &=
+            bits_as<std::int32_t>(x(batch) - Values(lows[k])) | bits_as<std::int32_t>(Values(highs[k]) - x(batch));
       }
     }
     std::uint64_t lanes = 0;
     for (std::size_t batch = 0; batch < kBatches; ++batch) {
       // Neither zero nor NaN is above zero.
-      const Values magnitude = xsimd::abs(x(batch)) | (outside[batch] & Values(T{-0.0}));
+      const Values magnitude = xsimd::abs(x(batch)) | (bits_as<T>(outside[batch]) & Values(T{-0.0}));
       lanes |= std::uint64_t{lane_bits(magnitude > Values(T{0}))} << (batch * Values::size);
     }
     // Most steps keep no value or one, and which cannot be foreseen: so the first two are taken without a branch.

@@ -221,11 +221,17 @@ template <class T>
 }
 
 [[gnu::flatten]] Losses measure(const Quantizer& quantizer, const float* values, std::size_t count,
-                                CellFactors<float> cells, const Originals& originals, ErrorSums& sums) {
+                                CellFactors<float> cells, const Originals& originals, std::span<const std::byte> ahead,
+                                ErrorSums& sums) {
+  const std::size_t ahead_per_value = (ahead.size() + count - 1) / (count > 0 ? count : 1);
+  const std::byte* const fetched = ahead.empty() ? reinterpret_cast<const std::byte*>(values) : ahead.data();
   const auto run = [&]<Values kValues>(const auto& rule) {
     ErrorAccumulator<float> error;
-    const Losses found = round_each<kValues>(
-        rule, values, count, cells, [&](Floats x, const Rounded<float>& y, std::size_t) { error.add(x, y.real); });
+    const Losses found =
+        round_each<kValues>(rule, values, count, cells, [&](Floats x, const Rounded<float>& y, std::size_t position) {
+          __builtin_prefetch(fetched + position * ahead_per_value);
+          error.add(x, y.real);
+        });
     // The sums that are not copied from here are never computed.
     ErrorSums own{};
     error.move_into(own);

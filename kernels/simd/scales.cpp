@@ -90,6 +90,14 @@ template <class T>
     for (; cell < count; cell += kSize) {
       widen_batch(range_of(load_up_to(values + cell, count - cell, T{0})), count - cell, low + cell, high + cell);
     }
+  } else if (run <= 4 && std::is_same_v<T, float>) {
+    for (; (cell + kSize) * run + 4 - run <= count; cell += kSize) {
+      const Quad cells = load_transposed(values + cell * run, run * sizeof(T));
+      const auto nth = [&](std::size_t k) { return range_of(bits_as<T>(cells.batch[k])); };
+      const Range<T> two = joined(nth(0), nth(1));
+      widen_batch(run == 2 ? two : joined(two, run == 3 ? nth(2) : joined(nth(2), nth(3))), kSize, low + cell,
+                  high + cell);
+    }
   } else if (run < kSize) {
     static constexpr T kLaneNumbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const Mask<T> inside = load<T>(kLaneNumbers) < Batch<T>(static_cast<T>(run));

@@ -172,6 +172,9 @@ void fill_argument(CLI::Option& argument, std::string& target, Invocation& invoc
   list->second.pop_back();
 }
 
+// A number without a unit may have an exponent, and is passed on as it is.
+CLI::Validator size_with_unit() { return (CLI::Number | CLI::AsSizeValue(true)).description(""); }
+
 void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& invocation) {
   using Kind = Parameter::Kind;
   if (parameter.kind == Kind::Json) return;
@@ -189,6 +192,7 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& in
   }
   CLI::Option* option = command.add_option(flag, CLI::callback_t(keep), help);
   option->type_name(parameter.kind == Kind::File || parameter.kind == Kind::JsonFile ? "FILE" : "TEXT");
+  if (parameter.kind == Kind::Size) option->transform(size_with_unit())->type_name("SIZE");
   if (parameter.kind == Kind::List) option->expected(1, -1)->allow_extra_args();
 }
 

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::uint64_t kQuickToOpen = 256 << 10;
 constexpr std::uint64_t kHashStep = 16 << 20;
-constexpr std::uint64_t kUnmapStep = 128 << 20;  // Large, since each step interrupts the other cores.
+constexpr std::uint64_t kUnmapStep = 64 << 20;  // Large, since each step interrupts the other cores.
 
 std::string read_input(const std::string& path) { return File(path == "-" ? "/dev/stdin" : path, O_RDONLY).read(); }
 
@@ -70,10 +70,7 @@ std::vector<MappedModel> open_models(Job& job, const Invocation& invocation) {
   if (std::filesystem::file_size(invocation.arguments.at("other"), is_no_file) < kQuickToOpen && !is_no_file)
     return {open("id"), open("other")};
   std::packaged_task<MappedModel()> first([&] { return open("id"); });
-  std::packaged_task<MappedModel()> second([&] {
-    prefer_huge_pages_on_this_thread();
-    return open("other");
-  });
+  std::packaged_task<MappedModel()> second([&] { return open("other"); });
   run_in_parallel(job, 2, [&](std::size_t i) { i == 0 ? first() : second(); });
   return {first.get_future().get(), second.get_future().get()};
 }

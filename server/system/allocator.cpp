@@ -1,6 +1,5 @@
 #include "server/system/allocator.h"
 
-#include <array>
 #include <cstdint>
 #include <cstdlib>
 
@@ -29,14 +28,6 @@ void prefer_huge_pages() {
   mallopt(M_TRIM_THRESHOLD, -1);
   void* volatile block = advised_block(std::size_t{2} << 30);
   std::free(block != nullptr ? block : advised_block(256 << 20));
-}
-
-void prefer_huge_pages_on_this_thread() {
-  // Other threads than the first get heaps of 64 MiB, and one that is empty is unmapped. So a byte of each stays.
-  thread_local std::array<void*, 8> blocks{};
-  if (blocks.front() != nullptr) return;
-  for (void*& block : blocks) block = advised_block(63 << 20);
-  for (void*& block : blocks) block = std::realloc(block, 1);
 }
 
 }  // namespace weighbridge

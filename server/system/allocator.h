@@ -5,7 +5,5 @@ namespace weighbridge {
 // For a command that soon ends: with many tensors, a third of its time would go to faults on small pages. A server
 // goes without, since it has to give memory back.
 void prefer_huge_pages();
-// After that, for another thread that is about to allocate much.
-void prefer_huge_pages_on_this_thread();
 
 }  // namespace weighbridge

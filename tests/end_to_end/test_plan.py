@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from harness import cli, safetensors
+from harness import ROOT, cli, cli_json, safetensors
 
 SCHEMES = ["int2:group=16", "int4:group=32", "uint5:axis=0", "int8", "float16"]
 
@@ -95,3 +95,11 @@ def test_a_budget_out_of_reach_is_refused(server, body, words):
 def test_the_command_says_that_error_is_not_accuracy(tmp_path):
     (tmp_path / "model").write_bytes(safetensors(random_model(0)))
     assert b"Weight error is not accuracy" in cli("plan", tmp_path / "model", "--bits", 6).stdout
+
+
+@pytest.mark.parametrize(("size", "expected"), [("20KB", 20_000), ("20KiB", 20_480), ("2e4", 20_000)])
+def test_the_command_takes_a_size_with_a_unit(size, expected):
+    model = ROOT / "samples" / "sample.tflite"
+    answer = cli_json("plan", model, "--bytes", size)
+    assert answer == cli_json("plan", model, "--bytes", expected)
+    assert answer["bytes"] <= expected

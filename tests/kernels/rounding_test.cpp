@@ -105,7 +105,7 @@ TYPED_TEST_SUITE(Rounding, Reals);
 TYPED_TEST(Rounding, FindsTheRangeOfTheFiniteValuesInRunsOfAnyLength) {
   const auto values = with_specials(gaussian<TypeParam>(kCount, 1));
   for (const Isa isa : supported_isas()) {
-    for (const std::size_t run : {1, 2, 3, 9, 16, 32, 50, 5000}) {
+    for (const std::size_t run : {1, 2, 3, 4, 9, 16, 32, 50, 5000}) {
       const Cells<TypeParam> cells(isa, values, run);
       std::vector<TypeParam> low(cells.low.size());
       std::vector<TypeParam> high(low.size());
@@ -140,7 +140,7 @@ void expect_round_trips(Isa isa, const Quantizer& quantizer, const std::vector<T
     ErrorSums sums{};
     const auto& quick = kernels<TrialKernels>(isa);
     const Originals originals = quick.describe(values.data(), kCount);
-    const Losses found = quick.measure(quantizer, values.data(), kCount, factors, originals, sums);
+    const Losses found = quick.measure(quantizer, values.data(), kCount, factors, originals, {}, sums);
     EXPECT_EQ(found.clipped, losses.clipped);
     EXPECT_EQ(found.zeroed, losses.zeroed);
     // The quick pass counts every value but the zeros as changed.

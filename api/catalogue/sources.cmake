@@ -1,2 +1,0 @@
-find_package(pugixml REQUIRED)
-target_link_libraries(${LAYER} PRIVATE pugixml::pugixml)
