@@ -3,6 +3,8 @@
 #include <tbb/flow_graph.h>
 #include <tbb/parallel_for.h>
 
+#include "analysis/workers.h"
+
 namespace weighbridge {
 namespace {
 
@@ -58,6 +60,7 @@ void run_task_graph(Job& job, std::span<const Extent> extents,
   std::span<const Piece> left = pieces;
   if (const Run only = take_run(left, 0); left.empty()) return reduce_run(only).merge();
 
+  start_workers();
   namespace flow = tbb::flow;
   left = pieces;
   std::size_t runs = 0;
@@ -92,6 +95,7 @@ void run_in_parallel(Job& job, std::size_t count, const std::function<void(std::
   };
   if (count == 1) return step(0);
   if (count == 0) return;
+  start_workers();
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_for(std::size_t{0}, count, step, context);

@@ -1,6 +1,7 @@
 #include "server/cli/command_line.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 #include <CLI/CLI.hpp>
@@ -61,9 +62,19 @@ CLI::Option* add_limit(CLI::App& command, const char* flag, T& limit, const char
   return command.add_option(flag, limit, help)->capture_default_str()->check(in_range)->group("Limits");
 }
 
+// CLI11 knows the units, but takes only whole numbers of them. Text without a unit is left to whoever reads it.
+std::string in_bytes(const std::string& size) {
+  double amount = 0;
+  const char* end = std::from_chars(size.data(), size.data() + size.size(), amount).ptr;
+  if (end == size.data() || *end == '\0') return size;
+  std::string unit = fmt::format("1{}", end);
+  CLI::AsSizeValue(true)(unit);  // Throws for a unit that it does not know.
+  return fmt::format("{:.0f}", amount * std::stod(unit));
+}
+
 void add_size_limit(CLI::App& command, const char* flag, std::uint64_t& limit, const char* help) {
   add_limit(command, flag, limit, help, std::uint64_t{0})
-      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(in_bytes)
       ->type_name("SIZE")
       ->default_str(byte_size(limit));
 }
@@ -172,9 +183,6 @@ void fill_argument(CLI::Option& argument, std::string& target, Invocation& invoc
   list->second.pop_back();
 }
 
-// A number without a unit may have an exponent, and is passed on as it is.
-CLI::Validator size_with_unit() { return (CLI::Number | CLI::AsSizeValue(true)).description(""); }
-
 void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& invocation) {
   using Kind = Parameter::Kind;
   if (parameter.kind == Kind::Json) return;
@@ -192,7 +200,7 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Invocation& in
   }
   CLI::Option* option = command.add_option(flag, CLI::callback_t(keep), help);
   option->type_name(parameter.kind == Kind::File || parameter.kind == Kind::JsonFile ? "FILE" : "TEXT");
-  if (parameter.kind == Kind::Size) option->transform(size_with_unit())->type_name("SIZE");
+  if (parameter.kind == Kind::Size) option->transform(in_bytes)->type_name("SIZE");
   if (parameter.kind == Kind::List) option->expected(1, -1)->allow_extra_args();
 }
 
