@@ -1,6 +1,7 @@
 #include "analysis/workers.h"
 
 #include <mutex>
+#include <thread>
 
 #include <sched.h>
 #include <tbb/task_arena.h>
@@ -26,8 +27,10 @@ void start_workers() {
     const int own_core = sched_getcpu();
     tbb::this_task_arena::isolate([&] {
       tbb::task_group group;
-      group.run([own_core] { leave_core(own_core); });
-      sched_yield();
+      group.run([own_core, starter = std::this_thread::get_id()] {
+        if (std::this_thread::get_id() != starter) leave_core(own_core);
+      });
+      std::this_thread::yield();
       group.wait();
     });
   });
