@@ -97,19 +97,12 @@ struct RoundingKernels {
                   T* reals);
 };
 
-// What is the same for every scheme that is tried on some values.
-struct Originals {
-  double squares;
-  std::uint32_t zeros;
-};
-
 // The quick pass, which stores nothing. Its results hold only if the sums are sound.
-// Each takes at most kTileValues.
+// It takes at most kTileValues.
 struct TrialKernels {
-  Originals (*describe)(const float* values, std::size_t count);
-  // Where there is any error, every value but the zeros counts as changed. Meanwhile it fetches `ahead` into the cache.
+  // Where there is any error, every value counts as changed. Meanwhile it fetches `ahead` into the cache.
   Losses (*measure)(const Quantizer& quantizer, const float* values, std::size_t count, CellFactors<float> cells,
-                    const Originals& originals, std::span<const std::byte> ahead, ErrorSums& sums);
+                    std::span<const std::byte> ahead, ErrorSums& sums);
 };
 
 }  // namespace weighbridge

@@ -21,7 +21,7 @@ constexpr std::uint64_t kWidestCodeRange = 1 << 16;
 constexpr std::uint64_t kMostSortedCodes = 1 << 22;
 constexpr std::uint64_t kFewestPairedCodes = 1 << 18;
 
-bool is_lower(const ValueCount& a, const ValueCount& b) { return a.value < b.value; }
+constexpr auto kIsLower = [](const ValueCount& a, const ValueCount& b) { return a.value < b.value; };
 
 // Of sorted entries.
 Tally with_equals_merged(Tally entries) {
@@ -37,7 +37,7 @@ Tally with_equals_merged(Tally entries) {
 Tally sorted_and_merged(Tally entries) {
   std::erase_if(entries, [](const ValueCount& entry) { return !std::isfinite(entry.value); });
   // Codes come in a few rising or falling runs, which this sort is quick on.
-  boost::sort::spinsort(entries.begin(), entries.end(), is_lower);
+  boost::sort::spinsort(entries.begin(), entries.end(), kIsLower);
   return with_equals_merged(std::move(entries));
 }
 
@@ -64,7 +64,7 @@ Tally count_pieces(Job& job, std::uint64_t values, const CountPiece& count_piece
       job, std::span(&extent, 1), [&](const Piece& piece) { return used_slots(count_piece(piece).totals()); },
       [&](const Piece&, const Tally& more) {
         const auto middle = totals.insert(totals.end(), more.begin(), more.end());
-        std::inplace_merge(totals.begin(), middle, totals.end(), is_lower);
+        std::inplace_merge(totals.begin(), middle, totals.end(), kIsLower);
         totals = with_equals_merged(std::move(totals));
       });
   return totals;

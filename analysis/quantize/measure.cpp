@@ -22,7 +22,7 @@ class ErrorSink final : public SweepSink<T> {
 
   void finish() {
     for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
-      outcomes_[trial].error.add(quick_sums_[trial].first, quick_sums_[trial].second);
+      outcomes_[trial].error.add(quick_sums_[trial].sums, quick_sums_[trial].count);
     }
   }
 
@@ -31,23 +31,7 @@ class ErrorSink final : public SweepSink<T> {
     const Quantizer& quantizer = trials_[trial].quantizer;
     Outcome& outcome = outcomes_[trial];
     if constexpr (std::is_same_v<T, float>) {
-      // Else memory would be idle now, and the processor while the next tiles are decoded.
-      std::span<const std::byte> ahead;
-      if (const std::pair tile(position, values.size()); tile != described_) {
-        originals_ = quick_.describe(values.data(), values.size());
-        described_ = tile;
-        ahead = where_stored(values_, position + 2 * kTileValues, values.size());
-      }
-      // Values too small for the quick sums are also very slow in them.
-      ErrorSums sums{.a_squares = originals_.squares, .b_squares = originals_.squares};
-      const Losses losses =
-          sums.is_sound() ? quick_.measure(quantizer, values.data(), values.size(), cells, originals_, ahead, sums)
-                          : Losses();
-      if (sums.is_sound()) {
-        quick_sums_[trial].first.add(sums);
-        quick_sums_[trial].second += values.size();
-        return outcome.losses.merge(losses);
-      }
+      if (take_quickly(trial, position, values, cells)) return;
     }
     alignas(64) T codes[kTileValues];
     alignas(64) T reals[kTileValues];
@@ -56,14 +40,39 @@ class ErrorSink final : public SweepSink<T> {
   }
 
  private:
+  // Quicker to add to than an outcome.
+  struct QuickSums {
+    ErrorSums sums{};
+    std::uint64_t count = 0;
+    bool is_worth_trying = true;
+  };
+
+  bool take_quickly(std::size_t trial, std::uint64_t position, std::span<const float> values,
+                    CellFactors<float> cells) {
+    QuickSums& quick = quick_sums_[trial];
+    if (!quick.is_worth_trying) return false;
+    // Else memory would be idle now, and the processor while the next tiles are decoded.
+    const auto ahead =
+        trial == 0 ? where_stored(values_, position + 2 * kTileValues, values.size()) : std::span<const std::byte>();
+    ErrorSums sums{};
+    const Losses losses = quick_.measure(trials_[trial].quantizer, values.data(), values.size(), cells, ahead, sums);
+    if (!sums.is_sound()) {
+      // Values too small for these sums are also very slow in them.
+      quick.is_worth_trying = !(sums.max_error > 0 && sums.max_error < 0x1p-60);
+      return false;
+    }
+    quick.sums.add(sums);
+    quick.count += values.size();
+    outcomes_[trial].losses.merge(losses);
+    return true;
+  }
+
   const RoundingKernels<T>& kernels_ = kernels<RoundingKernels<T>>();
+  const TrialKernels& quick_ = kernels<TrialKernels>();
   const View& values_;
   std::span<const Trial> trials_;
   Outcome* outcomes_;
-  std::vector<std::pair<ErrorSums, std::uint64_t>> quick_sums_;  // With their counts. Quicker to add to than outcomes.
-  const TrialKernels& quick_ = kernels<TrialKernels>();
-  std::pair<std::uint64_t, std::size_t> described_;  // The position and length of the last tile.
-  Originals originals_{};
+  std::vector<QuickSums> quick_sums_;
 };
 
 // The trials of one read of a tensor.

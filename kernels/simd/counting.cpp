@@ -87,14 +87,16 @@ void count_slots(const T* values, std::size_t count, const SlotScale& scale, con
                                                                               stride, out);
 }
 
+template <class T>
+Batch<T> and_either(Batch<T> a, Batch<T> b, Batch<T> c) {
+  return bits_as<T>(and_or(bits_as<std::int32_t>(a), bits_as<std::int32_t>(b), bits_as<std::int32_t>(c)));
+}
+
 // Outside an interval, the distance from one of its ends is negative. Joining the signs is quicker than comparing.
 template <class T>
 [[gnu::flatten]] std::size_t keep_within(const T* values, std::size_t count, const T* lows, const T* highs,
                                          std::size_t intervals, T* kept) {
   using Values = Batch<T>;
-  // On its own vectors, the compiler makes one instruction of an `and` and an `or`.
-  using Bits = Vector<std::int64_t, Doubles::size>;
-  const auto bits_of = [](typename Values::register_type raw) { return reinterpret_cast<Bits>(raw); };
   constexpr std::size_t kBatches = 4;
   constexpr std::size_t kStep = kBatches * Values::size;
   std::size_t total = 0;
@@ -102,16 +104,17 @@ template <class T>
   for (; at + kStep <= count; at += kStep) {
     prefetch_after<kStep * sizeof(T)>(reinterpret_cast<const Byte*>(values + at));
     const auto x = [&](std::size_t batch) { return load<T>(values + at + batch * Values::size); };
-    Bits outside[kBatches] = {~Bits{}, ~Bits{}, ~Bits{}, ~Bits{}};
+    const Values negative(T{-0.0});
+    Values outside[kBatches] = {negative, negative, negative, negative};
     for (std::size_t k = 0; k < intervals; ++k) {
       for (std::size_t batch = 0; batch < kBatches; ++batch) {
-        outside[batch] &= bits_of(x(batch) - Values(lows[k])) | bits_of(Values(highs[k]) - x(batch));
+        outside[batch] = and_either(outside[batch], x(batch) - Values(lows[k]), Values(highs[k]) - x(batch));
       }
     }
     std::uint64_t lanes = 0;
     for (std::size_t batch = 0; batch < kBatches; ++batch) {
       // Neither zero nor NaN is above zero.
-      const Values magnitude = xsimd::abs(x(batch)) | (load<T>(&outside[batch]) & Values(T{-0.0}));
+      const Values magnitude = xsimd::abs(x(batch)) | outside[batch];
       lanes |= std::uint64_t{lane_bits(magnitude > Values(T{0}))} << (batch * Values::size);
     }
     // Most steps keep no value or one, and which cannot be foreseen: so the first two are taken without a branch.

@@ -42,6 +42,8 @@ inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
   return _mm256_sub_epi8(counter, _mm256_cmpeq_epi8(a, b));
 }
 
+inline Ints and_or(Ints a, Ints b, Ints c) { return a & (b | c); }
+
 inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm256_movemask_ps(mask)); }
 inline unsigned lane_bits(Mask<double> mask) { return static_cast<unsigned>(_mm256_movemask_pd(mask)); }
 

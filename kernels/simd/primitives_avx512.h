@@ -52,6 +52,8 @@ inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
   return _mm512_mask_sub_epi8(counter, _mm512_cmpeq_epi8_mask(a, b), counter, _mm512_set1_epi8(-1));
 }
 
+inline Ints and_or(Ints a, Ints b, Ints c) { return _mm512_ternarylogic_epi32(a, b, c, 0xE0); }
+
 inline unsigned lane_bits(Mask<float> mask) { return mask.data; }
 inline unsigned lane_bits(Mask<double> mask) { return mask.data; }
 

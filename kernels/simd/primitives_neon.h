@@ -54,6 +54,8 @@ inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) {
   return vsubq_s8(counter, vreinterpretq_s8_u8(vceqq_s8(a, b)));
 }
 
+inline Ints and_or(Ints a, Ints b, Ints c) { return a & (b | c); }
+
 inline unsigned lane_bits(Mask<float> mask) { return vaddvq_u32(vandq_u32(mask, uint32x4_t{1, 2, 4, 8})); }
 inline unsigned lane_bits(Mask<double> mask) {
   return static_cast<unsigned>(vaddvq_u64(vandq_u64(mask, uint64x2_t{1, 2})));

@@ -36,6 +36,8 @@ inline Ints count_where(Ints counter, Mask<float> mask) { return _mm_sub_epi32(c
 inline Ints count_where(Ints counter, Mask<double> mask) { return _mm_sub_epi64(counter, _mm_castpd_si128(mask)); }
 inline Chars count_equal_bytes(Chars counter, Chars a, Chars b) { return _mm_sub_epi8(counter, _mm_cmpeq_epi8(a, b)); }
 
+inline Ints and_or(Ints a, Ints b, Ints c) { return a & (b | c); }
+
 inline unsigned lane_bits(Mask<float> mask) { return static_cast<unsigned>(_mm_movemask_ps(mask)); }
 inline unsigned lane_bits(Mask<double> mask) { return static_cast<unsigned>(_mm_movemask_pd(mask)); }
 

@@ -149,7 +149,6 @@ Losses with_rule(const Quantizer& quantizer, const Work& work) {
 }
 
 // Calls take(x, Rounded, position) for each batch. The last is filled up with zeros, which every rule keeps.
-// Except for Values::Any, `zeroed` includes the values and the padding that were zero already.
 template <Values kValues, class T, class Round, class Take>
 Losses round_each(const Round& round, const T* values, std::size_t count, CellFactors<T> cells, const Take& take) {
   constexpr std::size_t kSize = Batch<T>::size;
@@ -158,8 +157,9 @@ Losses round_each(const Round& round, const T* values, std::size_t count, CellFa
   const auto step = [&](Batch<T> x, Batch<T> scale, Batch<T> term, std::size_t position) {
     const Rounded<T> rounded = round(x, scale, term);
     if constexpr (kValues != Values::InRange) clipped = count_where(clipped, rounded.clipped);
-    const Mask<T> is_zero = rounded.real == all<T>(0);
-    zeroed = count_where(zeroed, kValues == Values::Any ? is_zero & (xsimd::abs(x) > all<T>(0)) : is_zero);
+    // Where the real value is zero, this is the magnitude of x; and a trial needs it anyway.
+    const Batch<T> error = xsimd::abs(x - rounded.real);
+    zeroed = count_where(zeroed, (rounded.real == all<T>(0)) & (error > all<T>(0)));
     take(x, rounded, position);
   };
   const std::size_t paired = count / (2 * kSize) * (2 * kSize);
@@ -200,29 +200,8 @@ template <class T>
   });
 }
 
-[[gnu::flatten]] Originals describe(const float* values, std::size_t count) {
-  Floats squares[2] = {Floats(0.0F), Floats(0.0F)};
-  Ints zeros[2] = {Ints(0), Ints(0)};
-  const auto add = [&](int chain, Floats a, Floats b) {
-    squares[chain] += multiply_add(a, a, b * b);
-    zeros[chain] = count_where(count_where(zeros[chain], a == Floats(0.0F)), b == Floats(0.0F));
-  };
-  constexpr std::size_t kSize = kLanes;
-  std::size_t done = 0;
-  for (; done + 4 * kSize <= count; done += 4 * kSize) {
-    add(0, load<float>(values + done), load<float>(values + done + kSize));
-    add(1, load<float>(values + done + 2 * kSize), load<float>(values + done + 3 * kSize));
-  }
-  std::size_t padding = 0;
-  for (; done < count; done += kSize, padding += kSize)
-    add(0, load_first(values + done, count - done, 0.0F), Floats(0.0F));
-  padding += done - count;
-  return {lane_sum(squares[0] + squares[1]), static_cast<std::uint32_t>(lane_sum(zeros[0] + zeros[1]) - padding)};
-}
-
 [[gnu::flatten]] Losses measure(const Quantizer& quantizer, const float* values, std::size_t count,
-                                CellFactors<float> cells, const Originals& originals, std::span<const std::byte> ahead,
-                                ErrorSums& sums) {
+                                CellFactors<float> cells, std::span<const std::byte> ahead, ErrorSums& sums) {
   const std::size_t ahead_per_value = (ahead.size() + count - 1) / (count > 0 ? count : 1);
   const std::byte* const fetched = ahead.empty() ? reinterpret_cast<const std::byte*>(values) : ahead.data();
   const auto run = [&]<Values kValues>(const auto& rule) {
@@ -235,24 +214,22 @@ template <class T>
     // The sums that are not copied from here are never computed.
     ErrorSums own{};
     error.move_into(own);
-    const auto changed = static_cast<std::uint32_t>(own.max_error > 0 ? count - originals.zeros : 0);
-    sums = {originals.squares, own.b_squares, own.products, own.error_squares, own.max_error, changed};
+    // A code is never far larger than its value, so these terms do not cancel.
+    const double a_squares = own.error_squares + 2 * own.products - own.b_squares;
+    const auto changed = static_cast<std::uint32_t>(own.max_error > 0 ? count : 0);
+    sums = {a_squares, own.b_squares, own.products, own.error_squares, own.max_error, changed};
     return found;
   };
   const auto run_in_range = [&]<Rule kRule>() {
     return run.operator()<Values::InRange>(IntegerRule<float, kRule, Values::InRange>(quantizer));
   };
-  Losses losses;
   if (cells.may_clip) {
-    losses = with_rule<float, Values::Finite>(quantizer,
-                                              [&](const auto& rule) { return run.operator()<Values::Finite>(rule); });
-  } else {
-    losses = quantizer.rule == Rule::Symmetric ? run_in_range.operator()<Rule::Symmetric>()
-             : quantizer.rule == Rule::Q8_0    ? run_in_range.operator()<Rule::Q8_0>()
-                                               : run_in_range.operator()<Rule::Asymmetric>();
+    return with_rule<float, Values::Finite>(quantizer,
+                                            [&](const auto& rule) { return run.operator()<Values::Finite>(rule); });
   }
-  losses.zeroed -= originals.zeros + (kLanes - count % kLanes) % kLanes;
-  return losses;
+  return quantizer.rule == Rule::Symmetric ? run_in_range.operator()<Rule::Symmetric>()
+         : quantizer.rule == Rule::Q8_0    ? run_in_range.operator()<Rule::Q8_0>()
+                                           : run_in_range.operator()<Rule::Asymmetric>();
 }
 
 }  // namespace
@@ -271,7 +248,7 @@ const RoundingKernels<double>& built_for<RoundingKernels<double>, kIsa>() {
 
 template <>
 const TrialKernels& built_for<TrialKernels, kIsa>() {
-  static constexpr TrialKernels kTable{describe, measure};
+  static constexpr TrialKernels kTable{measure};
   return kTable;
 }
 

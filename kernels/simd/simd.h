@@ -16,6 +16,7 @@
 //   add_byte_products(a, b)             of unsigned and signed bytes, into 16 bits, which each pair must fit
 //   count_where(counter, mask)          the counter's lanes add up to the number of lanes set so far
 //   count_equal_bytes(counter, a, b)    the same with a counter in each byte
+//   and_or(a, b, c)                     a & (b | c), which g++ 12 does not make one instruction
 //   lane_bits(mask)                     bit i is set where lane i is
 //   look_up16(codes, table)             for codes from 0 to 15
 #pragma once

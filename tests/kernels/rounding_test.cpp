@@ -139,12 +139,11 @@ void expect_round_trips(Isa isa, const Quantizer& quantizer, const std::vector<T
   if constexpr (std::is_same_v<T, float>) {
     ErrorSums sums{};
     const auto& quick = kernels<TrialKernels>(isa);
-    const Originals originals = quick.describe(values.data(), kCount);
-    const Losses found = quick.measure(quantizer, values.data(), kCount, factors, originals, {}, sums);
+    const Losses found = quick.measure(quantizer, values.data(), kCount, factors, {}, sums);
     EXPECT_EQ(found.clipped, losses.clipped);
     EXPECT_EQ(found.zeroed, losses.zeroed);
-    // The quick pass counts every value but the zeros as changed.
-    for (std::size_t i = 0; i < kCount; ++i) sums.changed -= values[i] != 0 && reals[i] == values[i] ? 1 : 0;
+    // The quick pass counts every value as changed.
+    for (std::size_t i = 0; i < kCount; ++i) sums.changed -= reals[i] == values[i] ? 1 : 0;
     expect_error_sums(sums, values, reals);
   }
 }
