@@ -13,6 +13,8 @@
 
 namespace weighbridge {
 
+using Distributions = std::vector<std::shared_ptr<const Distribution>>;
+
 // A decoded model with what has been computed about it. Safe to share between requests.
 class OpenModel {
  public:
@@ -31,16 +33,24 @@ class OpenModel {
 
   // One for each tensor, computed on first use.
   const std::vector<Moments>& statistics(Job& job) const;
+  // One for each of these tensors. No other is read.
+  std::vector<Moments> statistics_of(Job& job, const std::vector<std::size_t>& tensors) const;
   // The default distribution of each of these tensors, or null where it has no values. Computed on first use.
-  std::vector<std::shared_ptr<const Distribution>> distributions(Job& job,
-                                                                 const std::vector<std::size_t>& tensors) const;
+  // Asked for before the statistics, they spare the model a read.
+  Distributions distributions(Job& job, const std::vector<std::size_t>& tensors) const;
 
  private:
+  // These need `statistics_mutex_`.
+  void load_statistics() const;
+  std::optional<Moments> known_statistics(std::size_t tensor) const;
+  void keep_statistics(std::size_t tensor, const Moments& moments) const;
+  std::vector<Moments> measure_unknown(Job& job, const std::vector<std::size_t>& tensors) const;
+
   Model model_;
   Identity identity_;
   std::shared_ptr<ResultCache> cache_;
   mutable std::mutex statistics_mutex_;
-  mutable std::vector<std::optional<Moments>> known_;
+  mutable std::vector<std::optional<Moments>> known_;  // Until all are.
   mutable std::optional<std::vector<Moments>> statistics_;
   mutable DistributionCache distributions_;
 };

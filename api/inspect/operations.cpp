@@ -42,7 +42,7 @@ Response tensor(const Request& request) {
   const Model& model = request.model->model();
   const std::size_t index = requested_tensor(request);
   const DistributionSpec spec = requested_spec(request.parameters);
-  const Moments& moments = request.model->statistics(request.job)[index];
+  const Moments moments = request.model->statistics_of(request.job, {index}).front();
   const ViewPtr values = model.tensors[index].values ? requested_values(request).values : nullptr;
   std::shared_ptr<const Distribution> distribution;
   if (values == model.tensors[index].values && spec == DistributionSpec{}) {
@@ -53,7 +53,7 @@ Response tensor(const Request& request) {
     distribution = std::make_shared<const Distribution>(distribution_of(request.job, values, own, spec));
   }
   if (request.wants_text) {
-    return text_response(tensors_text(request, {index}, false) +
+    return text_response(tensors_text(request, {index}, {}) +
                          (distribution ? "\n" + distribution_text(*values, *distribution, spec, request.width) : ""));
   }
   JsonWriter json;

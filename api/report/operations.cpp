@@ -12,11 +12,13 @@ Response report(const Request& request) {
 
 Response list_tensors(const Request& request) {
   const Selection selection = selected_tensors(request);
-  const bool with_distributions = request.parameters.flag("distribution");
-  if (request.wants_text) return text_response(tensors_text(request, selection.tensors, with_distributions));
+  const Distributions distributions = request.parameters.flag("distribution")
+                                          ? request.model->distributions(request.job, selection.tensors)
+                                          : Distributions();
+  if (request.wants_text) return text_response(tensors_text(request, selection.tensors, distributions));
   JsonWriter json;
   json.begin_object().field("total", selection.total);
-  write_tensors(json.key("tensors"), request, selection.tensors, with_distributions);
+  write_tensors(json.key("tensors"), request, selection.tensors, distributions);
   return json_response(json.end_object().take());
 }
 

@@ -47,11 +47,13 @@ Response summary_report(const Request& request) {
 }
 
 Response report_of(const Request& request, const std::vector<std::size_t>& tensors, bool with_distributions) {
+  const Distributions distributions =
+      with_distributions ? request.model->distributions(request.job, tensors) : Distributions();
   if (request.wants_text)
-    return text_response(summary_text(request) + "\n" + tensors_text(request, tensors, with_distributions));
+    return text_response(summary_text(request) + "\n" + tensors_text(request, tensors, distributions));
   JsonWriter json;
   write_summary(json.begin_object(), request);
-  write_tensors(json.key("tensors"), request, tensors, with_distributions);
+  write_tensors(json.key("tensors"), request, tensors, distributions);
   return json_response(json.end_object().take());
 }
 

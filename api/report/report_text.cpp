@@ -71,27 +71,26 @@ std::string summary_text(const Request& request) {
   return text;
 }
 
-std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices, bool with_distributions) {
+std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices,
+                         const Distributions& distributions) {
   const Model& model = request.model->model();
-  const std::vector<Moments>& statistics = request.model->statistics(request.job);
-  const auto distributions =
-      request.model->distributions(request.job, with_distributions ? indices : std::vector<std::size_t>());
+  const std::vector<Moments> statistics = request.model->statistics_of(request.job, indices);
   std::vector<TextTable::Column> columns = {{"#", Kind::Number},       {"tensor", Kind::Name},    {"dtype", Kind::Text},
                                             {"shape", Kind::Text, 1},  {"role", Kind::Text, 4},   {"min", Kind::Number},
                                             {"max", Kind::Number},     {"mean", Kind::Number, 2}, {"std", Kind::Number},
                                             {"zeros", Kind::Number, 3}};
-  if (with_distributions) columns.push_back({"min to max", Kind::Text});
+  if (!distributions.empty()) columns.push_back({"min to max", Kind::Text});
   columns.push_back({"", Kind::Text});
   TextTable table(std::move(columns));
   for (std::size_t i = 0; i < indices.size(); ++i) {
     const Tensor& tensor = model.tensors[indices[i]];
-    const Moments& moments = statistics[indices[i]];
+    const Moments& moments = statistics[i];
     std::vector<std::string> row =
         tensor.values ? statistics_cells(*tensor.values, moments) : std::vector<std::string>(4, "-");
     row.insert(row.begin(), {std::to_string(indices[i]), tensor.name, tensor.dtype, shape_text(tensor.shape),
                              std::string(role_name(*tensor.role))});
     row.push_back(tensor.values ? share_text(moments.zeros, tensor.count) : "-");
-    if (with_distributions) row.push_back(distributions[i] ? sparkline(*distributions[i]) : "");
+    if (!distributions.empty()) row.push_back(distributions[i] ? sparkline(*distributions[i]) : "");
     row.push_back(remark(tensor, moments));
     table.add_row(std::move(row));
   }

@@ -8,6 +8,7 @@ namespace weighbridge {
 std::string summary_text(const Request& request);
 
 // A row for each of these tensors, and below the table why any has no statistics.
-std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices, bool with_distributions);
+std::string tensors_text(const Request& request, const std::vector<std::size_t>& indices,
+                         const Distributions& distributions);
 
 }  // namespace weighbridge

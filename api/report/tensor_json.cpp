@@ -75,15 +75,13 @@ void write_tensor(JsonWriter& json, const Model& model, std::size_t index, const
 }
 
 void write_tensors(JsonWriter& json, const Request& request, const std::vector<std::size_t>& indices,
-                   bool with_distributions) {
+                   const Distributions& distributions) {
   const Model& model = request.model->model();
   const std::vector<Moments>& statistics = request.model->statistics(request.job);
-  const auto distributions =
-      request.model->distributions(request.job, with_distributions ? indices : std::vector<std::size_t>());
   const DistributionSpec spec;
   write_array(json, request.job, indices.size(), [&](JsonWriter& item, std::size_t i) {
     write_tensor(item.begin_object(), model, indices[i], statistics[indices[i]]);
-    if (with_distributions) {
+    if (!distributions.empty()) {
       item.key("distribution");
       distributions[i] ? write_distribution(item, *model.tensors[indices[i]].values, *distributions[i], spec)
                        : void(item.null());

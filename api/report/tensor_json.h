@@ -20,8 +20,8 @@ void write_statistics(JsonWriter& json, const View& view, const Moments& moments
 // The members of one tensor of the report, into an open object.
 void write_tensor(JsonWriter& json, const Model& model, std::size_t index, const Moments& moments);
 
-// The array of these tensors of request.model, each with its default distribution if asked.
+// The array of these tensors of request.model, each with its distribution unless there are none.
 void write_tensors(JsonWriter& json, const Request& request, const std::vector<std::size_t>& indices,
-                   bool with_distributions);
+                   const Distributions& distributions);
 
 }  // namespace weighbridge

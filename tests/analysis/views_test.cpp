@@ -114,8 +114,46 @@ TEST_F(Views, ScalesCoverTheirBlocks) {
   }
 }
 
+// As GPTQ and AWQ store a weight: packed codes under scales for groups of rows, and all of that transposed.
+TEST_F(Views, PackedMatricesReadTheSameTransposed) {
+  for (int round = 0; round < 24; ++round) {
+    const std::uint64_t rows = 32 * (1 + random_() % 9);
+    const std::uint64_t columns = round % 3 == 0 ? 8 * (1 + random_() % 50) : 1 + random_() % 300;
+    const unsigned bits = round % 3 == 0 ? 4 : 2 + random_() % 7;
+    std::vector<std::uint32_t> words(divide_up(rows * bits, 32) * columns);
+    std::generate(words.begin(), words.end(), std::ref(random_));
+    const ViewPtr codes = round % 3 == 0
+                              ? stored("uint4", bytes_of(words), rows * columns)
+                              : views::column_packed(model_.keep(bytes_of(words)), bits, rows, columns, "test");
+    View::Repeated::Axis groups{rows, 1 + random_() % 100};
+    groups.cells = divide_up(rows, groups.block);
+    for (std::uint64_t row = 0; round % 4 == 0 && row < rows; ++row) groups.cell_of.push_back(random_() % groups.cells);
+    const ViewPtr cells = views::repeated(counting(groups.cells * columns), {groups, {columns, 1}}, "test");
+
+    std::vector<double> scales(rows * columns);
+    std::vector<double> values(rows * columns);
+    for (std::uint64_t row = 0; row < rows; ++row) {
+      for (std::uint64_t column = 0; column < columns; ++column) {
+        unsigned code = 0;
+        for (unsigned bit = 0; bit < bits; ++bit) {
+          const std::uint64_t at = (round % 3 == 0 ? row * columns + column : row) * bits + bit;
+          code |= (words[round % 3 == 0 ? at / 32 : at / 32 * columns + column] >> at % 32 & 1) << bit;
+        }
+        const std::uint64_t group = groups.cell_of.empty() ? row / groups.block : groups.cell_of[row];
+        const auto scale = static_cast<float>(group * columns + column);
+        scales[column * rows + row] = scale;
+        values[column * rows + row] = (static_cast<float>(code) - scale) * scale;
+      }
+    }
+    SCOPED_TRACE(round);
+    expect_values(*views::transposed(cells, {rows, columns}, {1, 0}), scales);
+    expect_values(*views::transposed(views::affine(codes, cells, cells), {rows, columns}, {1, 0}), values);
+  }
+}
+
 TEST_F(Views, SparseValuesLandAtTheirPositionsAndAddUp) {
   expect_values(*views::sparse(counting(4), {5, 0, 3, 5}, 7, "test"), {1, 0, 0, 2, 0, 3, 0});
+  expect_values(*views::sparse(counting(5), {0, 1, 1, 1, 1}, 2, "test"), {0, 10});
 }
 
 TEST_F(Views, HugeSparseTensorsAreCountedNotRead) {

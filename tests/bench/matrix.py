@@ -44,6 +44,7 @@ FEATURES = {
     "values": Feature("values {model} {tensor} --limit 1000", "/tensors/{tensor}/values?limit=1000", None, True),
     "export": Feature("values {model} {tensor} --format npy", "/tensors/{tensor}/values?format=npy", None, True),
     "distribution": Feature("stats {model} --distribution", "/report?distribution=true"),
+    "tensor": Feature("tensor {model} {tensor}", "/tensors/{tensor}?bins=100", None, True),
     "channels": Feature("channels {model} {tensor} --axis -1", "/tensors/{tensor}/channels?axis=-1", None, True),
     "heatmap": Feature("heatmap {model} {tensor}", "/tensors/{tensor}/heatmap.png", None, True),
     "quantize": Feature(f"quantize {{model}} --scheme {SCHEME}", "/quantize", {"schemes": [SCHEME]}),

@@ -55,6 +55,17 @@ def test_one_zeroed_column(against_llama, converted):
     assert "column 17 is all zero in B" in messages_of(against_llama(converted))
 
 
+@pytest.mark.parametrize("columns", [3, 9, 63])
+def test_a_zeroed_row_or_column_among_short_rows(diff, columns):
+    w = normal(1, 5000, columns)
+    for where, message in ((np.s_[4321], "row 4321 is all zero in B"), (np.s_[:, 2], "column 2 is all zero in B")):
+        spoiled = w.astype("f2")
+        spoiled[where] = 0
+        report = diff({"w": w}, {"w": spoiled})
+        assert message in messages_of(report) and report["pairs"][0]["worst_channel"]["count"] == 1
+    assert diff({"w": w}, {"w": w.astype("f2")})["passed"]
+
+
 def test_a_zeroed_row_is_named_on_both_sides(diff, against_llama, converted):
     converted["blk.1.attn_q.weight"][1] = 0
     assert "row 8 (row 1 in B) is all zero" in messages_of(against_llama(converted))

@@ -6,7 +6,8 @@ import zlib
 import numpy as np
 import pytest
 from harness import ROOT, Server, Stored, bfloat16, cli, cli_json, safetensors
-from hub_files import npy
+from hub_files import gguf, npy
+from protobuf_models import node, onnx
 
 RANDOM = np.random.default_rng(2)
 NORMAL = RANDOM.normal(size=700_001)
@@ -23,6 +24,8 @@ def cases():
         "holes": np.where(NORMAL > 1, np.nan, np.where(NORMAL < -2, -np.inf, NORMAL)).astype("f4"),
         "subnormal": (1e-41 * NORMAL[:9000]).astype("f4"),
         "constant": np.full(5000, 0.1, "f4"),
+        "few with holes": np.where(NORMAL > 1, np.nan, np.where(NORMAL < 0, NORMAL.round(), NORMAL))[:900].astype("f4"),
+        "pruned float16": np.where(NORMAL < 1, 0, NORMAL).astype("f2"),
         "scalar": np.float32(-2),
         "float64 wide": np.exp(30 * NORMAL[:400_000]),
         "float64 narrow": 1e9 + 1e-3 * NORMAL[:9000],
@@ -31,7 +34,7 @@ def cases():
         "bool": NORMAL > 0.3,
     }
     for dtype in ("f2", "f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8"):
-        for size in (7, 5000, 300_001):
+        for size in (7, 2048, 5000, 300_001):
             arrays[f"{dtype} {size}"] = (np.abs(NORMAL[:size] * 25) if dtype[0] == "u" else NORMAL[:size] * 25).astype(
                 dtype
             )
@@ -103,6 +106,12 @@ def test_histogram_by_magnitude(model_path, name):
     assert histogram["counts"] == np.histogram(magnitudes, histogram["edges"])[0].tolist()
 
 
+def assert_codes(found, codes):
+    shares = np.unique(codes, return_counts=True)[1] / codes.size
+    assert (found["used"], found["min"], found["max"]) == (shares.size, codes.min(), codes.max())
+    assert found["entropy_bits"] == pytest.approx(-(shares * np.log2(shares)).sum(), rel=1e-12)
+
+
 def test_quantized_tensors_describe_their_codes(server):
     model = server.store((ROOT / "samples" / "sample.tflite").read_bytes(), "sample.tflite")
     tensors = server.get(f"{model}/tensors?distribution=true").json["tensors"]
@@ -112,11 +121,33 @@ def test_quantized_tensors_describe_their_codes(server):
         path = f"{model}/tensors/{tensor['index']}/values?format=npy"
         assert_distribution(tensor["distribution"], server.get(path).array, tensor["name"])
         codes = server.get(path + "&raw=true").array.astype(int)
-        shares = np.unique(codes, return_counts=True)[1] / codes.size
         found = tensor["distribution"]["codes"]
-        assert found["used"] == shares.size and 0 < found["scale_min"] <= found["scale_max"]
+        assert_codes(found, codes)
+        assert 0 < found["scale_min"] <= found["scale_max"]
         assert found["share_at_limits"] == pytest.approx((np.abs(codes) >= 127).mean())
-        assert found["entropy_bits"] == pytest.approx(-(shares * np.log2(shares)).sum())
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1"])
+@pytest.mark.parametrize("shape", [(25, 121), (601, 701)])
+def test_codes_under_many_scales_are_all_counted(server, dtype, shape):
+    codes = (NORMAL[: np.prod(shape)] * 40).astype("i4").astype(dtype).reshape(shape)
+    dequantize = node("DequantizeLinear", ["w", "scale"], ["real"], axis=1)
+    model = server.store(onnx([dequantize], {"w": codes, "scale": np.linspace(1, 2, shape[1], dtype="f4")}))
+    assert_codes(server.get(f"{model}/tensors/2").json["distribution"]["codes"], codes)
+
+
+@pytest.mark.parametrize("blocks", [100, 9001])
+def test_codes_of_blocks_are_all_counted(server, blocks):
+    stored = RANDOM.integers(0, 200, (blocks, 34), np.uint8)
+    stored[:, 1] = 0x2C
+    model = server.store(gguf({"w": (8, (blocks, 32), stored.tobytes())}))
+    assert_codes(server.get(f"{model}/tensors/0").json["distribution"]["codes"], stored[:, 2:].view("i1"))
+
+
+def test_statistics_have_the_same_digits_however_they_are_asked_for(model_path):
+    plain, with_distributions = (cli_json("stats", model_path, *flags)["tensors"] for flags in ([], ["--distribution"]))
+    assert [tensor["stats"] for tensor in with_distributions] == [tensor["stats"] for tensor in plain]
+    assert cli_json("tensor", model_path, "pruned")["stats"] == next(t for t in plain if t["name"] == "pruned")["stats"]
 
 
 def test_a_tensor_without_finite_values_has_an_empty_distribution(server):

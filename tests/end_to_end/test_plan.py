@@ -97,7 +97,9 @@ def test_the_command_says_that_error_is_not_accuracy(tmp_path):
     assert b"Weight error is not accuracy" in cli("plan", tmp_path / "model", "--bits", 6).stdout
 
 
-@pytest.mark.parametrize(("size", "expected"), [("20KB", 20_000), ("20KiB", 20_480), ("0.02 mb", 20_000), ("2e4", 20_000)])
+@pytest.mark.parametrize(
+    ("size", "expected"), [("20KB", 20_000), ("20KiB", 20_480), ("0.02 mb", 20_000), ("2e4", 20_000)]
+)
 def test_the_command_takes_a_size_with_a_unit(size, expected):
     model = ROOT / "samples" / "sample.tflite"
     answer = cli_json("plan", model, "--bytes", size)
