@@ -13,6 +13,8 @@ struct TileKernels {
   void (*from_floats)(const float* in, std::size_t count, T* out);
   void (*from_doubles)(const double* in, std::size_t count, T* out);
   void (*from_integers)(const std::int64_t* in, std::size_t count, bool is_signed, T* out);
+  // out[i] = in[i * stride]
+  void (*take_every)(const T* in, std::int64_t stride, std::size_t count, T* out);
   // out[c * out_stride + r] = in[r * in_stride + c]
   void (*transpose)(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
                     std::size_t out_stride);

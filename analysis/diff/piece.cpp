@@ -232,6 +232,14 @@ Partial measure_exactly(const Aligned& pair, const Piece& piece) {
   Partial result;
   for (std::uint64_t first = piece.first, end = first + piece.count; first < end; first += kTileValues) {
     const std::size_t count = std::min<std::uint64_t>(kTileValues, end - first);
+    // Most integers are small enough for float64 to hold them and their differences.
+    alignas(64) double tiles[2][kTileValues];
+    read_values(*pair.a.values, first, count, tiles[0]);
+    read_values(*pair.b.values, first, count, tiles[1]);
+    if (std::max(measure(tiles[0], count).largest_magnitude(), measure(tiles[1], count).largest_magnitude()) < 0x1p52) {
+      add_error<double>({tiles[0], count}, {tiles[1], count}, first, result.found);
+      continue;
+    }
     add_error<Exact>(read_exactly(*pair.a.values, first, count), read_exactly(*pair.b.values, first, count), first,
                      result.found);
   }

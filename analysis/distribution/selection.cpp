@@ -54,7 +54,10 @@ void add_key(std::vector<Range>& ranges, std::uint64_t key) {
 }
 
 std::vector<Range> scan(const View& view, const Piece& piece, std::vector<Range> ranges) {
-  if (view.lane > Lane::Float64) {
+  const bool is_integral = view.lane > Lane::Float64;
+  // Float64 holds every integer that lies between smaller bounds.
+  if (is_integral &&
+      std::max(-keyed_value(view, ranges.front().low), keyed_value(view, ranges.back().high)) > 0x1p52L) {
     const std::uint64_t flip = view.lane == Lane::Int64 ? kSignBit : 0;
     for_each_tile<std::int64_t>(view, piece.first, piece.count, [&](std::span<const std::int64_t> tile, std::uint64_t) {
       for (const std::int64_t value : tile) {
@@ -75,7 +78,7 @@ std::vector<Range> scan(const View& view, const Piece& piece, std::vector<Range>
       T kept[kTileValues];
       const std::size_t count = kernels<CountingKernels<T>>().keep_within(tile.data(), tile.size(), lows.data(),
                                                                           highs.data(), ranges.size(), kept);
-      for (std::size_t i = 0; i < count; ++i) add_key(ranges, key_of(kept[i]));
+      for (std::size_t i = 0; i < count; ++i) add_key(ranges, is_integral ? order_key(view, kept[i]) : key_of(kept[i]));
     });
   });
   return ranges;

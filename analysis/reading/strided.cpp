@@ -90,6 +90,10 @@ class BoxReader {
       for (std::uint64_t i = 0; i < outer.size; ++i) {
         const T* source = scratch_ + from + static_cast<std::int64_t>(i) * outer.stride;
         T* target = out + to + i * outer.out_stride;
+        if (inner.out_stride == 1 && inner.size >= kShortestRow) {
+          kernels<TileKernels<T>>().take_every(source, inner.stride, inner.size, target);
+          continue;
+        }
 #pragma GCC unroll 4
         for (std::uint64_t k = 0; k < inner.size; ++k) {
           target[k * inner.out_stride] = source[static_cast<std::int64_t>(k) * inner.stride];

@@ -7,35 +7,48 @@ namespace {
 
 constexpr std::size_t kLongestPickedRun = 2 * kLanes;
 
-// offsets[block][i] = i / block
+// offsets[block][i] = i / block, over as many cells as a batch has lanes.
 struct CellOffsets {
-  std::int32_t offsets[kLongestPickedRun + 1][kLongestPickedRun + kLanes]{};
+  alignas(64) std::int32_t offsets[kLongestPickedRun + 1][kLongestPickedRun * kLanes]{};
   constexpr CellOffsets() {
     for (std::size_t block = 1; block <= kLongestPickedRun; ++block) {
-      for (std::size_t i = 0; i < block + kLanes; ++i) offsets[block][i] = static_cast<std::int32_t>(i / block);
+      for (std::size_t i = 0; i < block * kLanes; ++i) offsets[block][i] = static_cast<std::int32_t>(i / block);
     }
   }
 };
+
+// From the start of `cell` on. Returns where the last whole batch ends.
+template <class Whole>
+std::size_t pick_batches(std::size_t block, std::size_t first, std::size_t cell, std::size_t count,
+                         const Whole& batch) {
+  static constexpr CellOffsets kCells;
+  for (const std::size_t end = count - (count - first) % kLanes; first < end; cell += kLanes) {
+    const std::size_t length = block * kLanes < end - first ? block * kLanes : end - first;
+    for (std::size_t i = 0; i < length; i += kLanes) {
+      batch(first + i,
+            [&](const float* cells) { return look_up16(load<std::int32_t>(kCells.offsets[block] + i), cells + cell); });
+    }
+    first += length;
+  }
+  return first;
+}
 
 // Goes over [0, count). Short runs of floats go to batch(first, pick), where pick(cells) has the cell of each lane. All
 // else goes to run(first, length, cell), in runs that lie in one cell.
 template <class T, class Whole, class Run>
 void for_each_run(std::uint64_t block, std::uint64_t phase, std::size_t count, const Whole& batch, const Run& run) {
-  std::size_t first = 0;
-  std::size_t cell = 0;
-  if constexpr (std::is_same_v<T, float>) {
-    if (block <= kLongestPickedRun) {
-      static constexpr CellOffsets kCells;
-      const Divisor divisor(block);
-      for (; first + kLanes <= count; first += kLanes, cell = divisor.quotient(phase + first)) {
-        const Ints offsets = load<std::int32_t>(kCells.offsets[block] + (phase + first - cell * block));
-        batch(first, [&](const float* cells) { return look_up16(offsets, cells + cell); });
+  for (std::size_t first = 0, cell = 0; first < count;) {
+    const std::uint64_t length = (cell + 1) * block - phase - first;
+    if constexpr (std::is_same_v<T, float>) {
+      if (length == block && block <= kLongestPickedRun && first + kLanes <= count) {
+        first = pick_batches(block, first, cell, count, batch);
+        cell = (phase + first) / block;
+        continue;
       }
     }
-  }
-  for (std::uint64_t length = (cell + 1) * block - phase - first; first < count;
-       first += length, length = block, ++cell) {
     run(first, length < count - first ? length : count - first, cell);
+    first += length;
+    ++cell;
   }
 }
 

@@ -18,6 +18,15 @@ void from_integers(const std::int64_t* in, std::size_t count, bool is_signed, T*
 }
 
 template <class T>
+[[gnu::flatten]] void take_every(const T* __restrict in, std::int64_t stride, std::size_t count, T* __restrict out) {
+  const auto take = [&](std::int64_t step) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) out[i] = in[static_cast<std::int64_t>(i) * step];
+  };
+  stride == 2 ? take(2) : take(stride);  // A stride that the compiler knows becomes a shuffle.
+}
+
+template <class T>
 [[gnu::flatten]] void transpose(const T* in, std::size_t in_stride, std::size_t rows, std::size_t columns, T* out,
                                 std::size_t out_stride) {
   std::size_t done_rows = 0;
@@ -96,7 +105,8 @@ void round_values(double* values, std::size_t count, RoundMode mode, double lowe
 }
 
 template <class T>
-constexpr TileKernels<T> kTileKernels{convert<float, T>, convert<double, T>, from_integers<T>, transpose<T>};
+constexpr TileKernels<T> kTileKernels{convert<float, T>, convert<double, T>, from_integers<T>, take_every<T>,
+                                      transpose<T>};
 
 }  // namespace
 

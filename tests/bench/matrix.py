@@ -89,14 +89,16 @@ class Subject:
 
     def __init__(self, path, runs):
         report = cli_json("stats", path)
-        largest = max((tensor for tensor in report["tensors"] if tensor["role"] == "weight"), key=lambda t: t["count"])
-        self.path, self.runs, self.has_graph = path, runs, report["graphs"] > 0
+        largest = max(report["tensors"], key=lambda tensor: (tensor["role"] == "weight", tensor["count"]))
+        self.path, self.runs = path, runs
+        has_weights = largest["role"] == "weight"
+        self.has_subject = {"graph": report["graphs"] > 0, "quantize": has_weights, "plan": has_weights}
         self.fields = {"model": str(path), "tensor": largest["index"]}
         self.bare = bare_read_seconds(path)
         self.tensor_share = largest["bytes"] / report["bytes"]
 
     def applies(self, feature):
-        return feature != "graph" or self.has_graph
+        return self.has_subject.get(feature, True)
 
     def time_command(self, template):
         command = [word.format(**self.fields) for word in shlex.split(template)]
@@ -176,7 +178,7 @@ def main():
     options.add_argument("--features", nargs="+", default=list(FEATURES), choices=FEATURES, metavar="FEATURE")
     options.add_argument("--interfaces", nargs="*", default=["cli", "http"], choices=["cli", "http"])
     options.add_argument("--runs", type=int, default=3)
-    options.add_argument("--folder", type=Path, default=ROOT / "build" / "bench-inputs", help="the inputs take 8 GB")
+    options.add_argument("--folder", type=Path, default=ROOT / "build" / "bench-inputs", help="the inputs take 9 GB")
     options.add_argument(
         "--peer",
         nargs=4,

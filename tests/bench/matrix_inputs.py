@@ -3,11 +3,14 @@
 import functools
 import json
 import math
+import subprocess
+import tempfile
+from pathlib import Path
 
 import hub_files
 import numpy as np
 import protobuf_models
-from harness import ROOT, Stored, bfloat16, safetensors
+from harness import ROOT, Stored, bfloat16, cli, safetensors
 
 WIDTH = 2048
 LAYERS = 16  # Of WIDTH x WIDTH, in the inputs that compare formats, types and layouts.
@@ -111,6 +114,36 @@ def npz(convert):
     return hub_files.zipped({f"{name}.npy": hub_files.npy(array) for name, array in layers(convert).items()})
 
 
+def tflite():
+    """The weights lie after the FlatBuffer, as in a model of over 2 GB."""
+    weights, start, size = layers(half), 1 << 16, 2 * WIDTH * WIDTH
+    tensors = [
+        {"name": name, "shape": w.shape, "type": "FLOAT16", "buffer": i + 1}
+        for i, (name, w) in enumerate(weights.items())
+    ]
+    buffers = [{}, *({"offset": start + index * size, "size": size} for index in range(LAYERS))]
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model.json")
+        model.write_text(json.dumps({"version": 3, "subgraphs": [{"tensors": tensors}], "buffers": buffers}))
+        subprocess.run(
+            ["flatc", "--no-warnings", "-b", "-o", folder, ROOT / "decoders/tflite/tflite.fbs", model], check=True
+        )
+        return model.with_suffix(".bin").read_bytes().ljust(start, b"\0") + b"".join(
+            w.tobytes() for w in weights.values()
+        )
+
+
+def tosa(dtype, scale):
+    """Half the layers, which is what `pack` takes at once, as one constant."""
+    stacked = hub_files.npy(np.concatenate(list(layers(half).values())[::2]))
+    return cli("pack", "-", "--dtype", dtype, "--scale", scale, "--saturate", "--format", "tosa", stdin=stacked).stdout
+
+
+def every_other_column(values):
+    storage = half(values).repeat(2, 1)
+    return hub_files.tensor(storage[:, ::2], hub_files.Storage(storage))
+
+
 def typed(convert):
     return lambda: safetensors(layers(convert))
 
@@ -128,10 +161,14 @@ INPUTS = {
     "pytorch": lambda: hub_files.torch_zip(layers(lambda values: hub_files.tensor(half(values)))),
     "npz": lambda: npz(half),
     "xmodel": lambda: xmodel(half, (protobuf_models.FLOAT, 16), "const"),
+    "tflite": tflite,
     "float64": typed(lambda values: values.astype(np.float64)),
     "float32": typed(lambda values: values),
     "float8": typed(lambda values: Stored("F8_E5M2", values.shape, half(values).view(np.uint8)[:, 1::2].tobytes())),
+    "int64": typed(lambda values: (values * 1e12).astype(np.int64)),
+    "int48 in tosa": lambda: tosa("int48", 1e-12),
     "int8": typed(codes),
+    "int4 in tosa": lambda: tosa("int4", 0.02),
     "xint8": lambda: xmodel(codes, (protobuf_models.XINT, 8), "const-fix", fix_point=10),
     "q4_0": lambda: blocks(2, 32, 18, [0]),
     "q4_k": lambda: blocks(12, 256, 144, [0, 2]),
@@ -141,6 +178,8 @@ INPUTS = {
     "rows of 9": lambda: dequantized(9, 0),
     "rows of 3": lambda: dequantized(3, 0),
     "strided": lambda: npz(lambda values: half(values).T),
+    "every other column": lambda: hub_files.torch_zip(layers(every_other_column)),
+    "big-endian": lambda: npz(lambda values: values.astype(">f2")),
     "sparse": lambda: hub_files.torch_zip(layers(sparse)),
     "gptq": gptq,
     "constant": typed(lambda values: np.full_like(values, 0.1)),

@@ -30,6 +30,7 @@ def cases():
         "float64 wide": np.exp(30 * NORMAL[:400_000]),
         "float64 narrow": 1e9 + 1e-3 * NORMAL[:9000],
         "int64 beyond float64": RANDOM.integers(-(2**63), 2**63, 300_000, np.int64),
+        "int64 with outliers": np.append((NORMAL[:9000] * 1e6).astype("i8"), [2**62 + 1, -(2**62) - 1]),
         "uint64": RANDOM.integers(2**63, 2**64, 3000, np.uint64),
         "bool": NORMAL > 0.3,
     }
