@@ -58,35 +58,6 @@ ViewPtr values_to_read(const ViewPtr& view) {
   return adds_up ? ordered : node->values;
 }
 
-// Part of one view, to be merged into `moments`.
-struct Range {
-  ViewPtr view;
-  std::uint64_t first;
-  std::uint64_t end;
-  Moments* moments;
-};
-
-void measure_ranges(Job& job, const std::vector<Range>& ranges) {
-  std::vector<Extent> extents;
-  extents.reserve(ranges.size());
-  for (const Range& range : ranges) extents.push_back({range.end - range.first});
-  reduce_pieces(
-      job, extents,
-      [&](const Piece& piece) {
-        const Range& range = ranges[piece.item];
-        return measure_range(*range.view, range.first + piece.first, piece.count);
-      },
-      [&](const Piece& piece, const Moments& moments) { ranges[piece.item].moments->merge(moments); });
-}
-
-void add_rest(const ViewPtr& view, Moments& moments, std::vector<Range>& ranges) {
-  if (!view) return;
-  ViewPtr read = values_to_read(view);
-  const std::uint64_t end = read->count;
-  if (end < view->count) moments = Moments::of_repeated(0, view->count - end);
-  ranges.push_back({std::move(read), 0, end, &moments});
-}
-
 }  // namespace
 
 std::uint64_t parameter_count(const Model& model) {
@@ -110,9 +81,17 @@ Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count
 
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {
   std::vector<Moments> moments(views.size());
-  std::vector<Range> ranges;
-  for (std::size_t index = 0; index < views.size(); ++index) add_rest(views[index], moments[index], ranges);
-  measure_ranges(job, ranges);
+  std::vector<ViewPtr> read(views.size());
+  std::vector<Extent> extents(views.size(), Extent{0});
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    if (!views[i]) continue;
+    read[i] = values_to_read(views[i]);
+    extents[i].values = read[i]->count;
+    if (read[i]->count < views[i]->count) moments[i] = Moments::of_repeated(0, views[i]->count - read[i]->count);
+  }
+  reduce_pieces(
+      job, extents, [&](const Piece& piece) { return measure_range(*read[piece.item], piece.first, piece.count); },
+      [&](const Piece& piece, const Moments& found) { moments[piece.item].merge(found); });
   return moments;
 }
 

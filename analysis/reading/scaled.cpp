@@ -35,7 +35,7 @@ template <class T>
 void read_row(const View::Repeated& node, std::uint64_t first_cell, std::uint64_t column, std::size_t count, T* out) {
   const Axis& axis = node.axes.back();
   if (axis.cell_of.empty() && axis.block == 1) return read_values(*node.grid, first_cell + column, count, out);
-  T cells[kTileValues];
+  T cells[kTileValues];  // Runs of two or more values leave room for kCellSlack.
   if (!axis.cell_of.empty()) {
     const bool row_fits = axis.cells <= kTileValues;
     if (row_fits) read_values(*node.grid, first_cell, axis.cells, cells);

@@ -13,6 +13,7 @@
 #include "decoders/onnx/operators.h"
 #include "decoders/onnx/tensors.h"
 #include "decoders/protobuf/fields.h"
+#include "decoders/strings.h"
 
 namespace weighbridge::onnx {
 namespace {
@@ -47,8 +48,7 @@ std::vector<Port> ports_of(const Names& names, std::string_view declared, std::s
   bool takes_rest = false;
   for (const std::string_view name : names) {
     if (!takes_rest) {
-      std::string_view port = declared.substr(0, declared.find(' '));
-      declared.remove_prefix(std::min(port.size() + 1, declared.size()));
+      std::string_view port = take_until(declared, ' ');
       takes_rest = port.ends_with('*');
       port.remove_suffix(takes_rest ? 1 : 0);
       ports.push_back({port.empty() ? fmt::format("{}{}", stem, ports.size()) : std::string(port), {}});

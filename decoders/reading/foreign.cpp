@@ -1,7 +1,6 @@
 #include "decoders/reading/foreign.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "decoders/error.h"
 #include "decoders/json.h"

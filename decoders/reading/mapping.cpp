@@ -36,8 +36,6 @@ Part OpenFile::map(const std::string& path, std::string name) const {
   if (size == 0) return {std::move(name), {}, nullptr};
   void* address = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor_, 0);
   if (address == MAP_FAILED) cannot_read(path);
-  // What is not in the page cache then gets there in huge pages, which halve the time of every later read.
-  madvise(address, size, MADV_HUGEPAGE);
   return {std::move(name), Bytes(address, size),
           std::shared_ptr<void>(address, [size](void* at) { munmap(at, size); })};
 }

@@ -66,10 +66,10 @@ CLI::Option* add_limit(CLI::App& command, const char* flag, T& limit, const char
 std::string in_bytes(const std::string& size) {
   double amount = 0;
   const char* end = std::from_chars(size.data(), size.data() + size.size(), amount).ptr;
-  if (end == size.data() || *end == '\0') return size;
+  if (end == size.data() || *end == '\0' || std::isalpha(static_cast<unsigned char>(size.back())) == 0) return size;
   std::string unit = fmt::format("1{}", end);
   CLI::AsSizeValue(true)(unit);  // Throws for a unit that it does not know.
-  return fmt::format("{:.0f}", amount * std::stod(unit));
+  return fmt::format("{:.0f}", amount > 0 ? std::max(amount * std::stod(unit), 1.0) : amount);  // 0 may mean no limit.
 }
 
 void add_size_limit(CLI::App& command, const char* flag, std::uint64_t& limit, const char* help) {

@@ -59,7 +59,8 @@ Parameters parameters_of(const Operation& operation, const Invocation& invocatio
   return parameters;
 }
 
-// Side by side, unless the second is too small to pay for a thread. If both fail, the first one's fault is told.
+// Side by side, unless the second is too small to pay for a thread or the first is missing. If both fail, the first
+// one's fault is told.
 std::vector<MappedModel> open_models(Job& job, const Invocation& invocation) {
   const auto open = [&](const char* placeholder) {
     return open_local_model(invocation.arguments.at(placeholder), invocation.read, false);
@@ -67,7 +68,8 @@ std::vector<MappedModel> open_models(Job& job, const Invocation& invocation) {
   if (!invocation.arguments.contains("id")) return {};
   if (!invocation.arguments.contains("other")) return {open("id")};
   std::error_code is_no_file;
-  if (std::filesystem::file_size(invocation.arguments.at("other"), is_no_file) < kQuickToOpen && !is_no_file)
+  const bool is_small = std::filesystem::file_size(invocation.arguments.at("other"), is_no_file) < kQuickToOpen;
+  if (is_small || !std::filesystem::exists(invocation.arguments.at("id"), is_no_file))
     return {open("id"), open("other")};
   std::packaged_task<MappedModel()> first([&] { return open("id"); });
   std::packaged_task<MappedModel()> second([&] { return open("other"); });

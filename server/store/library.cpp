@@ -112,6 +112,7 @@ MappedModel Library::load(const Digest& id) const {
   const std::shared_ptr<const Backing> backing = map_files(manifest, paths);
   Model model;
   backing->guard([&] { model = read_model(backing->parts(), read_options(manifest.choices)); });
+  backing->expect_long_reads();
   const OpenModel::Identity identity{id.hex(), manifest.name, manifest.bytes()};
   return {std::make_shared<const OpenModel>(std::move(model), identity, results_of(id, backing)), backing};
 }

@@ -4,6 +4,8 @@
 #include <exception>
 #include <span>
 
+#include <sys/mman.h>
+
 #include "decoders/read_model.h"
 #include "server/system/digest.h"
 
@@ -31,6 +33,11 @@ void Backing::watch(Parts parts) {
   std::vector<Bytes> mappings;
   for (const Part& part : parts_.all()) mappings.push_back(part.bytes);
   mappings_.watch(std::move(mappings));
+}
+
+void Backing::expect_long_reads() const {
+  for (const Part& part : parts_.all())
+    madvise(const_cast<std::byte*>(part.bytes.data()), part.bytes.size(), MADV_HUGEPAGE);
 }
 
 // A file that shrinks within its last page raises no fault, so the stamps are needed too.
@@ -83,6 +90,7 @@ MappedModel open_local_model(const std::string& path, const ReadOptions& options
     backing->watch(std::move(local.parts));
     backing->set_sources(std::move(sources));
   });
+  backing->expect_long_reads();
   identity.name = local.name;
   if (identified) identity.id = id_in_place(backing->sources(), options.choices).hex();
   return {std::make_shared<const OpenModel>(std::move(local.model), std::move(identity)), backing};

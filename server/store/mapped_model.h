@@ -28,6 +28,9 @@ class Backing {
   explicit Backing(Kind kind) : kind_(kind) {}
 
   void watch(Parts parts);
+  // For once the headers are read, which may lie all over a file. What is not in the page cache then gets there in huge
+  // pages, which halve the time of every later read.
+  void expect_long_reads() const;
   void set_sources(std::vector<Source> sources) { sources_ = std::move(sources); }
   const Parts& parts() const { return parts_; }
   const std::vector<Source>& sources() const { return sources_; }

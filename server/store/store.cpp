@@ -134,7 +134,10 @@ bool Store::publish(const Manifest& manifest, std::vector<StagedBlob>& staged) {
   const File held = lock();
   try {
     const bool is_new = commit(id, manifest, staged);
-    garbage = make_room_for(manifest_path(id));
+    if (quota_.max_bytes != 0) {
+      apply_quota(id);
+      garbage = take_garbage();
+    }
     return is_new;
   } catch (const Error&) {
     garbage = take_garbage();
@@ -170,7 +173,10 @@ bool Store::publish_blob(StagedBlob& blob) {
   write_durably(pin_path(blob.sha256), "");
   blob.file.rename_to(blob_path(blob.sha256));
   sync_path(folder_ + "/blobs");
-  garbage = make_room_for(pin_path(blob.sha256));
+  if (quota_.max_bytes != 0) {
+    limit_pins(blob.sha256);
+    garbage = take_garbage();
+  }
   return is_new;
 }
 

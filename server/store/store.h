@@ -55,8 +55,7 @@ class Store {
 
   // Durable on return. Files that are not among `staged` must be in the store. False when the model was there already.
   bool publish(const Manifest& manifest, std::vector<StagedBlob>& staged);
-  // Kept for a day, or until a model names it, and within the quota like a model.
-  // False when it was there already.
+  // Kept for a day, or until a model names it or newer blobs need its room. False when it was there already.
   bool publish_blob(StagedBlob& blob);
   // False when there is no such model.
   bool remove(const Digest& id);
@@ -64,19 +63,15 @@ class Store {
   void tidy();
 
  private:
-  struct Claim;
-
   File lock() const;
   std::string pin_path(const Digest& sha256) const { return folder_ + "/pins/" + sha256.hex(); }
   void write_durably(const std::string& path, std::string_view content, unsigned mode = 0666);
   void refuse_over_quota(std::string_view what, std::uint64_t bytes) const;
   // These need the lock.
   bool commit(const Digest& id, const Manifest& manifest, std::vector<StagedBlob>& staged);
-  std::vector<TemporaryPath> make_room_for(const std::string& published);
-  std::vector<Claim> claims() const;
   void remove_dead_processes() const;
-  // `spared` is the path of a manifest or a pin that stays whatever its age.
-  void apply_quota(const std::string& spared = {});
+  void apply_quota(const std::optional<Digest>& spared);
+  void limit_pins(const std::optional<Digest>& spared);
   std::vector<TemporaryPath> take_garbage();
 
   std::string folder_;

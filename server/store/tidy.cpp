@@ -32,33 +32,11 @@ std::vector<Digest> digests_in(const std::string& folder) {
 
 }  // namespace
 
-// What keeps blobs in the store: a model's manifest, or the pin of a blob that waits for its model.
-struct Store::Claim {
-  std::string path;
-  Digest id;
-  std::int64_t since;  // Milliseconds since 1970.
-  std::vector<StoredFile> files;
-  bool is_model;
-};
-
-std::vector<Store::Claim> Store::claims() const {
-  std::vector<Claim> claims;
-  for (const auto& [id, manifest] : list()) {
-    if (manifest) claims.push_back({manifest_path(id), id, manifest->stored_at, manifest->files, true});
-  }
-  for (const Digest& id : digests_in(folder_ + "/pins")) {
-    const std::optional<FileStamp> pin = stamp_of(pin_path(id));
-    const std::optional<FileStamp> blob = stamp_of(blob_path(id));
-    if (!holds(pin, blob)) continue;
-    claims.push_back({pin_path(id), id, pin->modified_ns / 1'000'000, {{"", id, blob->size}}, false});
-  }
-  return claims;
-}
-
 void Store::tidy() {
   std::vector<TemporaryPath> garbage;
   const File held = lock();
-  apply_quota();
+  apply_quota(std::nullopt);
+  limit_pins(std::nullopt);
   garbage = take_garbage();
   remove_dead_processes();
 }
@@ -69,35 +47,54 @@ void Store::remove_dead_processes() const {
   }
 }
 
-void Store::apply_quota(const std::string& spared) {
+void Store::apply_quota(const std::optional<Digest>& spared) {
   if (quota_.max_bytes == 0 && quota_.max_age_seconds == 0) return;
-  std::vector<Claim> newest_first = claims();
-  const auto rank = [&](const Claim& claim) { return std::pair(claim.path == spared, claim.since); };
-  std::ranges::stable_sort(newest_first, std::greater(), rank);
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   std::set<Digest> counted;
   std::uint64_t bytes = 0;
-  for (const Claim& claim : newest_first) {
-    for (const StoredFile& file : claim.files) bytes += counted.insert(file.sha256).second ? file.bytes : 0;
-    const std::chrono::duration<double> age = now - std::chrono::milliseconds(claim.since);
-    const bool too_old =
-        claim.is_model && quota_.max_age_seconds != 0 && age.count() > static_cast<double>(quota_.max_age_seconds);
-    const bool fits = quota_.max_bytes == 0 || bytes <= quota_.max_bytes;
-    if (claim.path == spared || (fits && !too_old)) continue;
-    std::remove(claim.path.c_str());
-    log_event(LogLevel::Info,
-              too_old          ? "model expired"
-              : claim.is_model ? "model evicted"
-                               : "blob evicted",
-              claim.id.hex());
+  const auto count = [&](const Manifest& manifest) {
+    for (const StoredFile& file : manifest.files) bytes += counted.insert(file.sha256).second ? file.bytes : 0;
+  };
+  if (const std::optional<Manifest> manifest = spared ? read_intact(*spared) : std::nullopt) count(*manifest);
+  for (const auto& [id, manifest] : list()) {  // Newest first.
+    if (!manifest || id == spared) continue;
+    count(*manifest);
+    const std::chrono::duration<double> age = now - std::chrono::milliseconds(manifest->stored_at);
+    const bool too_old = quota_.max_age_seconds != 0 && age.count() > static_cast<double>(quota_.max_age_seconds);
+    if (!too_old && (quota_.max_bytes == 0 || bytes <= quota_.max_bytes)) continue;
+    std::remove(manifest_path(id).c_str());
+    log_event(LogLevel::Info, too_old ? "model expired" : "model evicted", id.hex());
   }
   sync_path(models_folder());
 }
 
-std::vector<TemporaryPath> Store::make_room_for(const std::string& published) {
-  if (quota_.max_bytes == 0) return {};
-  apply_quota(published);
-  return take_garbage();
+// Blobs that wait for their model have a quota of their own: what may never become a model must not displace one.
+void Store::limit_pins(const std::optional<Digest>& spared) {
+  if (quota_.max_bytes == 0) return;
+  std::set<Digest> in_models;
+  for (const auto& [id, manifest] : list()) {
+    if (!manifest) continue;
+    for (const StoredFile& file : manifest->files) in_models.insert(file.sha256);
+  }
+  struct Waiting {
+    std::int64_t since;
+    Digest sha256;
+    std::uint64_t bytes;
+  };
+  std::vector<Waiting> newest_first;
+  for (const Digest& sha256 : digests_in(folder_ + "/pins")) {
+    const std::optional<FileStamp> pin = stamp_of(pin_path(sha256));
+    const std::optional<FileStamp> blob = stamp_of(blob_path(sha256));
+    if (!holds(pin, blob) || in_models.contains(sha256)) continue;
+    newest_first.push_back({sha256 == spared ? INT64_MAX : pin->modified_ns, sha256, blob->size});
+  }
+  std::ranges::stable_sort(newest_first, std::greater(), &Waiting::since);
+  std::uint64_t bytes = 0;
+  for (const Waiting& blob : newest_first) {
+    if ((bytes += blob.bytes) <= quota_.max_bytes) continue;
+    std::remove(pin_path(blob.sha256).c_str());
+    log_event(LogLevel::Info, "blob evicted", blob.sha256.hex());
+  }
 }
 
 // Moves it out of sight at once. It is freed when the result is dropped.

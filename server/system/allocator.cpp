@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 namespace weighbridge {
 namespace {
@@ -26,7 +27,10 @@ void prefer_huge_pages() {
   // Large blocks then come from the heap too, and what is freed is used again without a new fault.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
-  void* volatile block = advised_block(std::size_t{2} << 30);
+  // Under `ulimit -v`, the models need the addresses more.
+  rlimit addresses{};
+  const bool is_limited = getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY;
+  void* volatile block = is_limited ? nullptr : advised_block(std::size_t{2} << 30);
   std::free(block != nullptr ? block : advised_block(256 << 20));
 }
 

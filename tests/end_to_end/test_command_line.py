@@ -1,6 +1,7 @@
 """What every command shares: arguments, output, terminals and exit statuses."""
 
 import fcntl
+import json
 import os
 import pty
 import re
@@ -155,3 +156,11 @@ def test_a_list_may_come_before_the_arguments():
     assert [result["scheme"] for result in results] == ["int8", "int4"]
     assert cli_json("diff", "--ignore", "pool/*", sample, sample)["passed"]
     assert b"MODEL is required" in cli("quantize", "--scheme", "int8", status=2).stderr
+
+
+def test_a_limit_on_addresses_is_left_to_the_model(tmp_path):
+    if b"__asan_init" in Path(BINARY).read_bytes():
+        pytest.skip("AddressSanitizer needs terabytes of addresses")
+    hollow_model(tmp_path / "model", 2 << 30)
+    command = ["prlimit", f"--as={3 << 30}", BINARY, "values", tmp_path / "model", "w", "--slice", ":2", "--json"]
+    assert json.loads(subprocess.check_output(command))["values"] == [0, 0]

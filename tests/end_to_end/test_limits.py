@@ -97,7 +97,7 @@ def test_the_oldest_models_make_room(tmp_path):
         assert len(listed(server)) == 2
 
 
-def test_blobs_that_no_model_names_count_toward_the_quota(tmp_path):
+def test_blobs_that_no_model_names_have_a_quota_of_their_own(tmp_path):
     def put(content):
         time.sleep(0.02)  # A file's time is coarser than a model's.
         return server.request("PUT", f"/v1/blobs/{sha256(content)}", content)
@@ -107,15 +107,16 @@ def test_blobs_that_no_model_names_count_toward_the_quota(tmp_path):
 
     with Server(tmp_path, "--max-store-bytes", 2 * len(model(0)) + 1) as server:
         first = server.store(model(0))
-        assert [put(model(seed)).status for seed in (0, 1)] == [200, 201]
-        assert server.get(first).status == 200  # A blob counts once, however many claim it.
-        assert [put(model(seed)).status for seed in (2, 3)] == [201, 201]
-        assert (stored_seeds(), server.get(first).status) == ([2, 3], 404)
-        server.store(model(4))
-        assert_problem(put(model(9, 1000)), 507, "--max-store-bytes")
-        assert stored_seeds() == [3, 4]
-        assert server.request("POST", "/v1/models", {"files": {"m": sha256(model(3))}}).status == 201
-        assert len(listed(server)) == 2
+        assert [put(model(seed)).status for seed in range(4)] == [200, 201, 201, 201]
+        assert (stored_seeds(), server.get(first).status) == ([0, 2, 3], 200)
+        refusal = put(bytes(3 * len(model(0))))
+        assert refusal.status == 507 and b"--max-store-bytes" in refusal.body
+    with Server(tmp_path, "--max-store-bytes", 2 * len(model(0)) + 1) as server:
+        assert (stored_seeds(), server.get(first).status) == ([0, 2, 3], 200)
+        # Only as a model do they displace one.
+        shards = {f"model-0000{i + 1}-of-00002.safetensors": sha256(model(seed)) for i, seed in enumerate((2, 3))}
+        assert server.request("POST", "/v1/models", {"files": shards}).status == 201
+        assert (len(listed(server)), server.get(first).status) == (1, 404)
 
 
 def test_old_models_expire(tmp_path):

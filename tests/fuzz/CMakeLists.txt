@@ -22,7 +22,7 @@ set_property(SOURCE ${PROJECT_SOURCE_DIR}/api/json_writer.cpp TARGET_DIRECTORY w
   APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 
 # Of the server it needs only the multipart parser, so fuzzing does not wait for the rest to compile.
-set(multipart upload/multipart.cpp http/message.cpp http/target.cpp)
+set(multipart upload/multipart.cpp http/message.cpp http/problem.cpp http/target.cpp)
 list(TRANSFORM multipart PREPEND ${PROJECT_SOURCE_DIR}/server/)
 set_source_files_properties(${multipart} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 set(Boost_USE_STATIC_LIBS ON)
