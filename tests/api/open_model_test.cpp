@@ -18,7 +18,8 @@ Model counting_model(std::size_t tensors) {
   for (std::size_t index = 0; index < tensors; ++index) {
     std::vector<float> values(kValues);
     std::iota(values.begin(), values.end(), static_cast<float>(index * kValues));
-    model.tensors.push_back(stored_tensor(std::to_string(index), element_type("float32"), {kValues}, model.keep(bytes_of(values))));
+    model.tensors.push_back(
+        stored_tensor(std::to_string(index), element_type("float32"), {kValues}, model.keep(bytes_of(values))));
   }
   finish_model(model);
   return model;
