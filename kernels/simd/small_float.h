@@ -17,13 +17,13 @@ template <int kExponentBits, int kMantissaBits, int kBias, Specials kSpecials>
 inline Floats small_float(Ints codes) {
   constexpr int kSignBit = kExponentBits + kMantissaBits;
   constexpr int kLargest = (1 << kSignBit) - 1;
-  constexpr float kSubnormalStep = 1.0F / static_cast<float>(1LL << (kBias - 1 + kMantissaBits));
+  constexpr float kLeastNormal = 1.0F / static_cast<float>(1LL << (kBias - 1));
   const Ints nan(0x7FC00000);
 
   const Ints magnitude = codes & Ints(kLargest);
-  const Ints normal = (magnitude << (23 - kMantissaBits)) + Ints((127 - kBias) << 23);
-  const Ints subnormal = bits_as<std::int32_t>(xsimd::to_float(magnitude) * Floats(kSubnormalStep));
-  Ints bits = xsimd::select(magnitude < Ints(1 << kMantissaBits), subnormal, normal);
+  const Floats as_normal = bits_as<float>((magnitude << (23 - kMantissaBits)) + Ints((127 - kBias) << 23));
+  // The second is exact for a subnormal code, and the lesser only then.
+  Ints bits = bits_as<std::int32_t>(xsimd::min(as_normal, as_normal * Floats(2.0F) - Floats(kLeastNormal)));
   if constexpr (kSpecials == Specials::Ieee) {
     bits = xsimd::select(magnitude < Ints(kLargest + 1 - (1 << kMantissaBits)), bits, bits | Ints(0x7F800000));
   } else if constexpr (kSpecials == Specials::AllOnesIsNan) {
