@@ -10,8 +10,9 @@
 namespace weighbridge {
 namespace {
 
-constexpr std::uint64_t kMostSlots = 8192;    // Those that a bell curve fills stay in the first-level cache.
+constexpr std::uint64_t kMostSlots = 16384;   // Those that a bell curve fills stay in the first-level cache.
 constexpr std::uint64_t kValuesPerSlot = 16;  // Fewer do not repay the clearing of a slot.
+constexpr std::uint64_t kValuesPerLook = 16 * kTileValues;  // For slots that repeat.
 constexpr double kTolerableDoubt = 0.005;
 
 void add_shape(ShapeSums& sums, const ShapeSums& more) {
@@ -59,11 +60,14 @@ void SlotCounts::count(Job& job) {
   reduce_pieces(
       job, std::span(&extent, 1),
       [&](const Piece& piece) {
-        Counters counters(starts_.size() - 1, piece.count > kTileValues);
+        Counters counters(starts_.size() - 1);
         ShapeSums shape;
         TileSlots found;
-        for_each_tile<T>(view_, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t) {
+        for_each_tile<T>(view_, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t position) {
           find_slots(tile, &counters, found);
+          if (piece.count > kTileValues && position % kValuesPerLook == 0) {
+            counters.expect_repeats(has_repeats<std::int32_t>(found.slots, tile.size()));
+          }
           add_shape(shape, found.shape);
         });
         return std::pair(std::move(counters).totals(), shape);

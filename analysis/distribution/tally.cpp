@@ -1,7 +1,6 @@
 #include "analysis/distribution/tally.h"
 
 #include <cmath>
-#include <cstring>
 #include <numeric>
 
 #include <boost/sort/spinsort/spinsort.hpp>
@@ -70,17 +69,6 @@ Tally count_pieces(Job& job, std::uint64_t values, const CountPiece& count_piece
   return totals;
 }
 
-// Judged by some neighbours from all over. It decides only how quick the counting is.
-bool has_repeats(const std::byte* codes, std::size_t code_bytes, std::size_t count) {
-  constexpr std::size_t kPairs = 64;
-  std::size_t equal = 0;
-  for (std::size_t pair = 0; count > 1 && pair < kPairs; ++pair) {
-    const std::byte* code = codes + (count - 1) * pair / kPairs * code_bytes;
-    equal += std::memcmp(code, code + code_bytes, code_bytes) == 0 ? 1 : 0;
-  }
-  return code_bytes == 1 || equal > 1;
-}
-
 bool is_uniform(const ViewPtr& view) {
   if (!view) return true;
   const auto* spread = view->as<View::Repeated>();
@@ -101,7 +89,8 @@ ViewPtr with_codes(const View& view, ViewPtr codes) {
 Tally tally_bytes(Job& job, const View& codes, bool is_signed) {
   const std::size_t paired = codes.count >= kFewestPairedCodes ? 2 : 1;
   const Tally pairs = count_pieces(job, codes.count / paired, [&](const Piece& piece) {
-    Counters counters(std::size_t{1} << (8 * paired), true);
+    Counters counters(std::size_t{1} << (8 * paired));
+    counters.expect_repeats(true);
     for_each_tile<float>(
         codes, paired * piece.first, paired * piece.count, [&](std::span<const float> tile, std::uint64_t) {
           alignas(64) std::uint8_t bytes[kTileValues];
@@ -124,7 +113,8 @@ Tally tally_small_integers(Job& job, const View& codes, const Moments& moments) 
   const auto lowest = static_cast<std::int64_t>(moments.min);
   const auto slots = static_cast<std::size_t>(moments.max - moments.min) + 1;
   Tally tally = count_pieces(job, codes.count, [&](const Piece& piece) {
-    Counters counters(slots, true);
+    Counters counters(slots);
+    counters.expect_repeats(true);
     for_each_tile<float>(codes, piece.first, piece.count, [&](std::span<const float> tile, std::uint64_t) {
       std::uint16_t offsets[kTileValues];
       // Clamped, in case the file has changed since it was measured.
@@ -153,7 +143,8 @@ std::optional<Tally> tally_by_stored_codes(Job& job, const ViewPtr& values) {
 
   const Tally counts = count_pieces(job, blocks, [&](const Piece& piece) {
     const std::byte* codes = stored->bytes.data() + piece.first * type.block_bytes;
-    Counters counters(patterns, has_repeats(codes, type.block_bytes, piece.count));
+    Counters counters(patterns);
+    counters.expect_repeats(type.block_bytes == 1 || has_repeats<std::uint16_t>(codes, piece.count));
     counters.count_stored(codes, type.block_bytes, piece.count);
     return counters;
   });
