@@ -41,7 +41,7 @@ bool lies_in_columns(const View::ColumnPacked& node, const Panel& panel) {
          panel.first % node.columns + panel.columns <= node.columns;
 }
 
-// The rows of a panel of scales often have the same values. Returns how far apart they are then in `out`: 0.
+// Returns how far apart the rows lie in `out`: 0 where they are all the same, as those of scales often are.
 template <class T>
 std::size_t read_distinct_rows(const View& view, const Panel& panel, T* out) {
   const auto [period, end] = repetition_at(view, panel.first);
