@@ -25,17 +25,22 @@ void read_values(const View& view, std::uint64_t first, std::size_t count, std::
 // Where these values lie, if the view keeps the order of its storage; otherwise nothing.
 std::span<const std::byte> where_stored(const View& view, std::uint64_t first, std::uint64_t count);
 
+template <class T>
+class FactorReader;
+
 // Hands out a range of a view in tiles, in order, reading ahead where the layout needs it.
 template <class T>
 class TileReader {
  public:
   TileReader(const View& view, std::uint64_t first, std::uint64_t count);
+  ~TileReader();
 
   // The next `count` values (at most kTileValues; fewer at the end, then none). Valid until the next call.
   std::span<const T> next(std::size_t count = kTileValues);
+  // Any values of the view, well under a tile of them, with kCellSlack more readable after them.
+  const T* cells_at(std::uint64_t first, std::size_t count);
 
  private:
-  const T* scaled(std::uint64_t first, std::size_t count);
   const T* from_band(std::uint64_t first, std::size_t count);
   bool holds_repeats(std::uint64_t first, std::size_t count);
 
@@ -48,9 +53,7 @@ class TileReader {
   AlignedVector<T> held_;
   std::uint64_t held_first_ = 0;
   std::uint64_t repeats_end_ = 0;
-  // For scales that recur from row to row.
-  std::unique_ptr<TileReader> scales_;
-  std::unique_ptr<TileReader> zeros_;
+  std::unique_ptr<FactorReader<T>> factors_;  // Kept, for scales that recur from row to row.
   alignas(64) T tile_[kTileValues];
 };
 

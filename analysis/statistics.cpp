@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "analysis/reading/factor_reader.h"
 #include "analysis/reading/nodes.h"
 #include "analysis/task_graph.h"
+#include "kernels/dispatch.h"
 
 namespace weighbridge {
 namespace {
@@ -48,6 +50,24 @@ bool add_scaled_bytes(const View& view, std::uint64_t first, std::uint64_t count
   return true;
 }
 
+// Other scaled codes are summed as they are scaled, and written out only where that is not accurate.
+bool add_scaled_codes(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
+  const auto* node = view.as<View::Affine>();
+  if (node == nullptr || view.lane != Lane::Float32 || band_values(view) > 0) return false;
+  if (scale_run_length(*node) > kLongestSummedRun) return false;
+  const auto& scaling = kernels<ScalingKernels<float>>();
+  FactorReader<float> reader(*node, first, count);
+  in_tiles(count, [&](std::size_t done, std::size_t length) {
+    alignas(64) float tile[kTileValues];
+    const Codes codes = read_codes(*node->codes, first + done, length, tile);
+    const Factors<float> factors = reader.next(length);
+    if (measurement.try_to_add(length, [&](Sums& sums) { scaling.sum(codes, factors, length, sums); })) return;
+    scaling.scale(codes, factors, length, tile);
+    measurement.add(tile, length);
+  });
+  return true;
+}
+
 // The values that have to be read. The rest of a sparse tensor is zeros, which are only counted.
 ViewPtr values_to_read(const ViewPtr& view) {
   ViewPtr ordered = views::in_storage_order(view);
@@ -73,7 +93,7 @@ Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count
     measurement.add(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
   } else if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) {
     add_tiles<std::int64_t>(view, first, count, measurement);
-  } else if (!add_scaled_bytes(view, first, count, measurement)) {
+  } else if (!add_scaled_bytes(view, first, count, measurement) && !add_scaled_codes(view, first, count, measurement)) {
     with_float_type(view, [&]<class T>(T) { add_tiles<T>(view, first, count, measurement); });
   }
   return measurement.result();

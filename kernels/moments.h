@@ -50,8 +50,8 @@ struct Sums {
   std::uint32_t zeros;
   std::uint32_t nan;
   std::uint32_t inf;
-  std::int32_t
-      zero_code;  // Given to the sum of a one-byte integer type, whose codes are made signed: the one in `zeros`.
+  // Given to the sum of a one-byte integer type, whose codes are made signed: the one that `zeros` counts.
+  std::int32_t zero_code;
 };
 
 // ElementType::sum takes whole blocks, a multiple of kSummedStep values, and at most kMaxSummedValues.
@@ -79,6 +79,15 @@ class Measurement {
   // (code - zero) * scale, for codes of int8 or uint8, and a scale that keeps them normal float32 values.
   void add_scaled_bytes(const ElementType& type, const std::byte* codes, std::size_t count, float scale,
                         std::int32_t zero);
+  // For a kernel that sums values about zero as it computes them, through sum(Sums&). If this returns false, nothing
+  // was added, and the values themselves are needed.
+  template <class Sum>
+  bool try_to_add(std::size_t count, const Sum& sum) {
+    if (!is_quick_worth_trying_ || pivot_ != 0 || count % kSummedStep != 0) return false;
+    Sums sums{};
+    sum(sums);
+    return accept(sums, count, nullptr, 0);
+  }
 
   Moments result();
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "analysis/reader.h"
 #include "kernels/decode.h"
 #include "kernels/scaling.h"
@@ -31,9 +29,6 @@ Codes read_codes(const View& view, std::uint64_t first, std::size_t count, T* ou
 void read_word_row(const View::ColumnPacked& node, std::uint64_t row, std::uint64_t column, std::size_t count,
                    float* out);
 
-// The length of the runs that share a scale and a zero point, if the view is made of nothing else.
-std::optional<std::uint64_t> scale_run_length(const View::Affine& node);
-
 // From some position up to `end`, a view's values recur every `period`. Both are 0 where nothing is known.
 struct Repetition {
   std::uint64_t period = 0;
@@ -49,6 +44,9 @@ bool is_native(const View& view) {
 
 // How many values of a strided view to read at once so that each cache line of its base is fetched only once.
 std::size_t band_values(const View::Strided& node);
+
+// The same for any view; 0 where tile by tile will do.
+std::size_t band_values(const View& view);
 
 // Calls step(done, length) for runs of at most kTileValues that cover [0, count).
 template <class Step>

@@ -1,6 +1,7 @@
 #include "analysis/reading/panel.h"
 
 #include <cstring>
+#include <optional>
 
 #include "analysis/reading/nodes.h"
 #include "kernels/dispatch.h"
@@ -41,11 +42,15 @@ bool lies_in_columns(const View::ColumnPacked& node, const Panel& panel) {
          panel.first % node.columns + panel.columns <= node.columns;
 }
 
+// Whether the panel's rows up to `row` are all the same, from the one on where `known` starts.
+bool rows_repeat(const Repetition& known, const Panel& panel, std::uint64_t row) {
+  return panel.stride >= 0 && panel.start_of(row) + panel.columns <= known.end && panel.stride % known.period == 0;
+}
+
 // Returns how far apart the rows lie in `out`: 0 where they are all the same, as those of scales often are.
 template <class T>
 std::size_t read_distinct_rows(const View& view, const Panel& panel, T* out) {
-  const auto [period, end] = repetition_at(view, panel.first);
-  if (panel.stride < 0 || panel.start_of(panel.rows - 1) + panel.columns > end || panel.stride % period != 0) {
+  if (!rows_repeat(repetition_at(view, panel.first), panel, panel.rows - 1)) {
     read_panel(view, panel, out);
     return panel.columns;
   }
@@ -60,11 +65,11 @@ void read_scaled(const View::Affine& node, const Panel& panel, T* out) {
   read_panel(*node.codes, panel, out);
   const std::size_t scale_stride = read_distinct_rows(*node.scale, panel, scales);
   const std::size_t zero_stride = node.zero ? read_distinct_rows(*node.zero, panel, zeros) : 0;
-  const auto scale_each = kernels<ScalingKernels<T>>().scale_each;
+  const auto scale = kernels<ScalingKernels<T>>().scale;
   for (std::uint64_t row = 0; row < panel.rows; ++row) {
     T* values = out + row * panel.columns;
-    scale_each({values}, scales + row * scale_stride, node.zero ? zeros + row * zero_stride : nullptr, panel.columns,
-               values);
+    scale({values}, {scales + row * scale_stride, node.zero ? zeros + row * zero_stride : nullptr}, panel.columns,
+          values);
   }
 }
 
@@ -88,7 +93,7 @@ void read_panel(const View& view, const Panel& panel, T* out) {
   }
   Repetition known;
   for (std::uint64_t row = 0; row < panel.rows; ++row, out += panel.columns) {
-    if (panel.start_of(row) + panel.columns <= known.end && panel.stride >= 0 && panel.stride % known.period == 0) {
+    if (rows_repeat(known, panel, row)) {
       std::copy_n(out - panel.columns, panel.columns, out);
     } else {
       known = repetition_at(view, panel.start_of(row));

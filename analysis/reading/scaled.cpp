@@ -1,6 +1,5 @@
 // Scales and zero points: spreading them over a tensor, and applying them.
-#include <optional>
-
+#include "analysis/reading/factor_reader.h"
 #include "analysis/reading/nodes.h"
 #include "kernels/dispatch.h"
 
@@ -52,31 +51,7 @@ void read_row(const View::Repeated& node, std::uint64_t first_cell, std::uint64_
   });
 }
 
-// The length of the runs in which a view is constant, if it is made of nothing else.
-std::optional<std::uint64_t> run_length(const View& view) {
-  if (view.as<View::Constant>() != nullptr) return view.count;
-  const auto* node = view.as<View::Repeated>();
-  if (node == nullptr || node->axes.size() != 1 || !node->axes.front().cell_of.empty()) return std::nullopt;
-  return node->axes.front().block;
-}
-
-// One value for each run of `block` from run number `first` on. A view of one run serves for any block.
-template <class T>
-void read_runs(const View& view, std::uint64_t block, std::uint64_t first, std::size_t count, T* out) {
-  if (run_length(view) == block && block != view.count)
-    return read_values(*view.as<View::Repeated>()->grid, first, count, out);
-  read_values(view, 0, 1, out);
-  std::fill_n(out + 1, count - 1, out[0]);
-}
-
 }  // namespace
-
-std::optional<std::uint64_t> scale_run_length(const View::Affine& node) {
-  const auto scale = run_length(*node.scale);
-  const auto zero = node.zero ? run_length(*node.zero) : scale;
-  if (!scale || !zero || (scale != zero && std::max(*scale, *zero) != node.codes->count)) return std::nullopt;
-  return std::min(*scale, *zero);
-}
 
 Repetition repetition_at(const View& view, std::uint64_t first) {
   if (view.as<View::Constant>() != nullptr) return {1, view.count};
@@ -107,25 +82,10 @@ void read_repeated(const View::Repeated& node, std::uint64_t first, std::size_t 
 
 template <class T>
 void read_affine(const View::Affine& node, std::uint64_t first, std::size_t count, T* out) {
-  const auto& tile = kernels<ScalingKernels<T>>();
-  const std::uint64_t block = scale_run_length(node).value_or(0);
+  FactorReader<T> factors(node, first, count);
   const Codes codes = read_codes(*node.codes, first, count, out);
   in_tiles(count, [&](std::size_t done, std::size_t length) {
-    alignas(64) T scales[kTileValues];
-    alignas(64) T zeros[kTileValues];
-    const std::uint64_t position = first + done;
-    const Codes next =
-        codes.kind == Codes::Kind::Decoded ? Codes{out + done} : read_codes(*node.codes, position, length, out);
-    if (block > 1) {
-      const std::size_t runs = divide_up(position % block + length, block);
-      read_runs(*node.scale, block, position / block, runs, scales);
-      if (node.zero) read_runs(*node.zero, block, position / block, runs, zeros);
-      tile.scale_runs(next, scales, node.zero ? zeros : nullptr, block, position % block, length, out + done);
-    } else {
-      read_values(*node.scale, position, length, scales);
-      if (node.zero) read_values(*node.zero, position, length, zeros);
-      tile.scale_each(next, scales, node.zero ? zeros : nullptr, length, out + done);
-    }
+    kernels<ScalingKernels<T>>().scale(codes.after<T>(done), factors.next(length), length, out + done);
   });
 }
 

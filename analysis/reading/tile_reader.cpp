@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "analysis/reading/factor_reader.h"
 #include "analysis/reading/nodes.h"
 #include "kernels/dispatch.h"
 
@@ -7,16 +8,6 @@ namespace weighbridge {
 namespace {
 
 constexpr std::uint64_t kLongestHeldPeriod = 1 << 16;
-
-std::size_t band_values(const View& view) {
-  if (const auto* node = view.as<View::Affine>()) {
-    return std::max(band_values(*node->codes), node->zero ? band_values(*node->zero) : 0);
-  }
-  const auto* node = view.as<View::Strided>();
-  if (node == nullptr) return 0;
-  const bool is_one_run = node->axes.size() == 1 && node->axes.front().stride == 1;
-  return is_one_run ? band_values(*node->base) : band_values(*node);
-}
 
 template <class T>
 const std::byte* stored_values(const View& view) {
@@ -29,6 +20,16 @@ const std::byte* stored_values(const View& view) {
 
 }  // namespace
 
+std::size_t band_values(const View& view) {
+  if (const auto* node = view.as<View::Affine>()) {
+    return std::max(band_values(*node->codes), node->zero ? band_values(*node->zero) : 0);
+  }
+  const auto* node = view.as<View::Strided>();
+  if (node == nullptr) return 0;
+  const bool is_one_run = node->axes.size() == 1 && node->axes.front().stride == 1;
+  return is_one_run ? band_values(*node->base) : band_values(*node);
+}
+
 template <class T>
 TileReader<T>::TileReader(const View& view, std::uint64_t first, std::uint64_t count)
     : view_(view),
@@ -37,11 +38,12 @@ TileReader<T>::TileReader(const View& view, std::uint64_t first, std::uint64_t c
       stored_(stored_values<T>(view)),
       band_values_(band_values(view)) {
   const auto* node = view.as<View::Affine>();
-  if (node == nullptr || !is_native<T>(view) || band_values_ > 0 || count < 4 * kTileValues || scale_run_length(*node))
-    return;
-  scales_ = std::make_unique<TileReader>(*node->scale, first, count);
-  if (node->zero) zeros_ = std::make_unique<TileReader>(*node->zero, first, count);
+  if (node != nullptr && is_native<T>(view) && band_values_ == 0 && count >= 4 * kTileValues)
+    factors_ = std::make_unique<FactorReader<T>>(*node, first, count);
 }
+
+template <class T>
+TileReader<T>::~TileReader() = default;
 
 template <class T>
 std::span<const T> TileReader<T>::next(std::size_t count) {
@@ -49,18 +51,22 @@ std::span<const T> TileReader<T>::next(std::size_t count) {
   if (count == 0) return {};
   const std::uint64_t first = std::exchange(position_, position_ + count);
   if (stored_ != nullptr) return {reinterpret_cast<const T*>(stored_) + first, count};
-  if (scales_) return {scaled(first, count), count};
   if (band_values_ > 0) return {from_band(first, count), count};
   if (holds_repeats(first, count)) return {held_.data() + (first - held_first_) % (held_.size() - kTileValues), count};
-  read_values(view_, first, count, tile_);
+  if (factors_) {
+    const Codes codes = read_codes(*view_.as<View::Affine>()->codes, first, count, tile_);
+    kernels<ScalingKernels<T>>().scale(codes, factors_->next(count), count, tile_);
+  } else {
+    read_values(view_, first, count, tile_);
+  }
   return {tile_, count};
 }
 
 template <class T>
-const T* TileReader<T>::scaled(std::uint64_t first, std::size_t count) {
-  const Codes codes = read_codes(*view_.as<View::Affine>()->codes, first, count, tile_);
-  kernels<ScalingKernels<T>>().scale_each(codes, scales_->next(count).data(),
-                                          zeros_ ? zeros_->next(count).data() : nullptr, count, tile_);
+const T* TileReader<T>::cells_at(std::uint64_t first, std::size_t count) {
+  if (stored_ != nullptr && first + count + kCellSlack <= view_.count)
+    return reinterpret_cast<const T*>(stored_) + first;
+  read_values(view_, first, count, tile_);
   return tile_;
 }
 

@@ -1,54 +1,74 @@
 #include "kernels/scaling.h"
 
-#include "kernels/simd/codec.h"
+#include "kernels/simd/quick_sums.h"
 
 namespace weighbridge {
 namespace {
 
 constexpr std::size_t kLongestPickedRun = 2 * kLanes;
 
-// offsets[block][i] = i / block, over as many cells as a batch has lanes.
+// The cell of each value, counted from the start of a period: as many short runs as look_up16 can span, or one long
+// one.
 struct CellOffsets {
-  alignas(64) std::int32_t offsets[kLongestPickedRun + 1][kLongestPickedRun * kLanes]{};
+  static constexpr std::size_t kShortRuns = 8;
+
+  alignas(64) std::int32_t of_short_runs[kLongestPickedRun + 1][kShortRuns * kLongestPickedRun + kLanes]{};
+  alignas(64) std::int32_t of_long_run[kLongestSummedRun + kLanes]{};  // A shorter one starts further on.
+
   constexpr CellOffsets() {
-    for (std::size_t block = 1; block <= kLongestPickedRun; ++block) {
-      for (std::size_t i = 0; i < block * kLanes; ++i) offsets[block][i] = static_cast<std::int32_t>(i / block);
+    for (std::size_t block = 2; block <= kLongestPickedRun; ++block) {
+      for (std::size_t i = 0; i < kShortRuns * block + kLanes; ++i)
+        of_short_runs[block][i] = static_cast<std::int32_t>(i / block);
     }
+    for (int lane = 0; lane < kLanes; ++lane) of_long_run[kLongestSummedRun + lane] = 1;
   }
 };
 
-// From the start of `cell` on. Returns where the last whole batch ends.
-template <class Whole>
-std::size_t pick_batches(std::size_t block, std::size_t first, std::size_t cell, std::size_t count,
-                         const Whole& batch) {
-  static constexpr CellOffsets kCells;
-  for (const std::size_t end = count - (count - first) % kLanes; first < end; cell += kLanes) {
-    const std::size_t length = block * kLanes < end - first ? block * kLanes : end - first;
-    for (std::size_t i = 0; i < length; i += kLanes) {
-      batch(first + i,
-            [&](const float* cells) { return look_up16(load<std::int32_t>(kCells.offsets[block] + i), cells + cell); });
-    }
-    first += length;
-  }
-  return first;
-}
+constexpr CellOffsets kCellOffsets;
 
-// Goes over [0, count). Short runs of floats go to batch(first, pick), where pick(cells) has the cell of each lane. All
-// else goes to run(first, length, cell), in runs that lie in one cell.
+// Follows runs of 2 to kLongestSummedRun values, batch by batch.
+class CellWalk {
+ public:
+  CellWalk(std::size_t block, std::size_t phase)
+      : runs_(block <= kLongestPickedRun ? CellOffsets::kShortRuns : 1),
+        period_(runs_ * block),
+        end_(runs_ > 1 ? kCellOffsets.of_short_runs[block] + period_ : kCellOffsets.of_long_run + kLongestSummedRun),
+        offsets_(end_ - period_ + phase) {}
+
+  // Returns a function from an array of cells to the cell of each lane of the next batch.
+  auto next() {
+    if (offsets_ >= end_) {
+      offsets_ -= period_;
+      cell_ += runs_;
+    }
+    offsets_ += kLanes;
+    return [offsets = offsets_ - kLanes, cell = cell_](const float* cells) {
+      return look_up16(load<std::int32_t>(offsets), cells + cell);
+    };
+  }
+
+ private:
+  std::size_t runs_;
+  std::size_t period_;
+  const std::int32_t* end_;
+  const std::int32_t* offsets_;
+  std::size_t cell_ = 0;
+};
+
+// Goes over [0, count). Short runs of floats go to batch(first, pick), with a pick of CellWalk. All else goes to
+// run(first, length, cell), in runs that lie in one cell.
 template <class T, class Whole, class Run>
 void for_each_run(std::uint64_t block, std::uint64_t phase, std::size_t count, const Whole& batch, const Run& run) {
-  for (std::size_t first = 0, cell = 0; first < count;) {
-    const std::uint64_t length = (cell + 1) * block - phase - first;
-    if constexpr (std::is_same_v<T, float>) {
-      if (length == block && block <= kLongestPickedRun && first + kLanes <= count) {
-        first = pick_batches(block, first, cell, count, batch);
-        cell = (phase + first) / block;
-        continue;
-      }
+  std::size_t first = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    if (block > 1 && block <= kLongestPickedRun) {
+      for (CellWalk walk(block, phase); first + kLanes <= count; first += kLanes) batch(first, walk.next());
     }
+  }
+  for (std::size_t cell = (phase + first) / block; first < count; ++cell) {
+    const std::uint64_t length = (cell + 1) * block - phase - first;
     run(first, length < count - first ? length : count - first, cell);
     first += length;
-    ++cell;
   }
 }
 
@@ -138,18 +158,48 @@ template <class T>
 }
 
 template <class T>
-constexpr ScalingKernels<T> kScalingKernels{spread<T>, scale_each<T>, scale_runs<T>};
+void scale(Codes codes, const Factors<T>& factors, std::size_t count, T* out) {
+  if (factors.block == 1) return scale_each(codes, factors.scales, factors.zeros, count, out);
+  scale_runs(codes, factors.scales, factors.zeros, factors.block, factors.phase, count, out);
+}
+
+[[gnu::flatten]] void sum_scaled(Codes given, const Factors<float>& factors, std::size_t count, Sums& out) {
+  with_codes(given, factors.zeros, [&](const auto* codes, const auto& less_zero) {
+    const auto sum = [&](const auto& pick_at) {
+      QuickSums sums;
+      std::size_t i = 0;
+      const auto next = [&] {
+        const auto pick = pick_at(i);
+        const Floats values = less_zero(load_codes<float>(codes + i), pick) * pick(factors.scales);
+        i += kLanes;
+        return values;
+      };
+      sums.add_steps<1>(count / (2 * kLanes), [&] {
+        const Floats a = next();
+        const Floats b = next();
+        sums.add_pair(a, b, a, b);
+      });
+      sums.finish(out);
+    };
+    if (factors.block == 1)
+      return sum([](std::size_t i) { return [i](const float* each) { return load<float>(each + i); }; });
+    CellWalk walk(factors.block, factors.phase);
+    sum([&](std::size_t) { return walk.next(); });
+  });
+}
 
 }  // namespace
 
 template <>
 const ScalingKernels<float>& built_for<ScalingKernels<float>, kIsa>() {
-  return kScalingKernels<float>;
+  static constexpr ScalingKernels<float> kTable{spread<float>, scale<float>, sum_scaled};
+  return kTable;
 }
 
 template <>
 const ScalingKernels<double>& built_for<ScalingKernels<double>, kIsa>() {
-  return kScalingKernels<double>;
+  static constexpr ScalingKernels<double> kTable{.spread = spread<double>, .scale = scale<double>};
+  return kTable;
 }
 
 // Zero points may be integers, and are spread as such.

@@ -190,7 +190,7 @@ def main():
     args = options.parse_args()
 
     paths = write_inputs(args.folder, lambda name: any(fnmatch.fnmatch(name, glob) for glob in args.inputs))
-    paths |= {f"{path.parent.name}/{path.name}": path for path in map(Path.absolute, args.models)}
+    paths |= {str(path): path.absolute() for path in args.models}
     subjects = {name: Subject(path, args.runs) for name, path in paths.items()}
     if "cli" in args.interfaces:
         columns = ["id" if feature == "upload" else feature for feature in args.features]

@@ -97,6 +97,7 @@ constexpr Layout kLayouts[] = {
     {"scale_per_row", "int8", scaled<4096, 0>},
     {"scale_per_row_of_3", "int8", scaled<3, 0>},
     {"scale_per_row_of_9", "int8", scaled<9, 0>},
+    {"scale_per_row_of_144", "int8", scaled<144, 0>},
     {"scale_on_last_axis", "int8", scaled<4096, 1>},
     {"scale_on_last_axis_of_3", "int8", scaled<3, 1>},
     {"plain", "int4", [](ViewPtr plain) { return plain; }},

@@ -243,16 +243,43 @@ TEST_P(EachIsa, SpreadsAndAppliesScalesOverRunsOfAnyLength) {
     const Stored codes = random_bytes(spread.size(), 6);
     const auto& tile = kernels<ScalingKernels<float>>(GetParam());
     tile.spread(cells.data(), block, block / 2, spread.size(), spread.data());
-    tile.scale_runs({scaled.data()}, cells.data(), cells.data() + 1, block, block / 2, scaled.size(), scaled.data());
-    tile.scale_runs({codes.data(), Codes::Kind::Int8}, cells.data(), nullptr, block, block / 2, codes.size(),
-                    of_signed.data());
-    tile.scale_each({codes.data(), Codes::Kind::Uint8}, spread.data(), spread.data(), codes.size(), of_unsigned.data());
+    tile.scale({scaled.data()}, {cells.data(), cells.data() + 1, block, block / 2}, scaled.size(), scaled.data());
+    tile.scale({codes.data(), Codes::Kind::Int8}, {cells.data(), nullptr, block, block / 2}, codes.size(),
+               of_signed.data());
+    tile.scale({codes.data(), Codes::Kind::Uint8}, {spread.data(), spread.data()}, codes.size(), of_unsigned.data());
     for (std::size_t i = 0; i < spread.size(); ++i) {
       const float cell = cells[(block / 2 + i) / block];
       ASSERT_EQ(spread[i], cell);
       ASSERT_EQ(scaled[i], (0.5F - (cell + 1)) * cell);
       ASSERT_EQ(of_signed[i], static_cast<float>(static_cast<std::int8_t>(codes[i])) * cell);
       ASSERT_EQ(of_unsigned[i], (static_cast<float>(codes[i]) - cell) * cell);
+    }
+  }
+}
+
+// Small whole numbers, so that the sums are exact in any order.
+TEST_P(EachIsa, SumsCodesAsItScalesThem) {
+  constexpr std::size_t kCount = 19 * kSummedStep;
+  std::vector<float> cells(kCount + 1 + kCellSlack);
+  for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = static_cast<float>(i * 7 % 5) - 2;
+  const Stored codes = random_bytes(kCount, 7);
+  for (const std::uint64_t block : {1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 32, 33, 147, 1024}) {
+    for (const std::uint64_t phase : {std::uint64_t{0}, block / 2, block - 1}) {
+      Sums expected{.min = INFINITY, .max = -INFINITY};
+      for (std::size_t i = 0; i < kCount; ++i) {
+        const std::size_t cell = (phase + i) / block;
+        const double value = (static_cast<double>(static_cast<std::int8_t>(codes[i])) - cells[cell + 1]) * cells[cell];
+        expected.min = std::min<Exact>(expected.min, value);
+        expected.max = std::max<Exact>(expected.max, value);
+        expected.sum += value;
+        expected.squares += value * value;
+        expected.zeros += value == 0 ? 1 : 0;
+      }
+      Sums sums{};
+      kernels<ScalingKernels<float>>(GetParam())
+          .sum({codes.data(), Codes::Kind::Int8}, {cells.data(), cells.data() + 1, block, phase}, kCount, sums);
+      const auto fields = [](const Sums& s) { return std::tie(s.min, s.max, s.sum, s.squares, s.zeros); };
+      ASSERT_EQ(fields(sums), fields(expected)) << "runs of " << block << " from " << phase;
     }
   }
 }
