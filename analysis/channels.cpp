@@ -40,48 +40,13 @@ Layout as_stored(const Layout& layout) {
   return layout;
 }
 
-// Moments of consecutive runs, of which the first is number `first_run`.
-struct Runs {
-  std::uint64_t first_run;
-  std::vector<Moments> moments;
-};
-
-Runs measure_runs(const View& view, std::uint64_t run, std::uint64_t first, std::uint64_t count) {
-  Runs runs{first / run, std::vector<Moments>(divide_up(first % run + count, run))};
-  const std::uint64_t end = first + count;
-  const auto each_run = [&](const auto& measure_next) {
-    for (Moments& moments : runs.moments) {
-      const std::uint64_t length = std::min(run - first % run, end - first);
-      moments = measure_next(length);
-      first += length;
-    }
-  };
-  if (view.as<View::Packed>() != nullptr || view.lane > Lane::Float64) {
-    each_run([&](std::uint64_t length) { return measure_range(view, first, length); });
-    return runs;
-  }
-  // One reader for all runs, so that a transposed view is read in bands.
-  with_float_type(view, [&]<class T>(T) {
-    TileReader<T> reader(view, first, count);
-    each_run([&](std::uint64_t length) {
-      Measurement measurement;
-      for (std::uint64_t done = 0; done < length; done += kTileValues) {
-        const std::span<const T> tile = reader.next(std::min<std::uint64_t>(kTileValues, length - done));
-        measurement.add(tile.data(), tile.size());
-      }
-      return measurement.result();
-    });
-  });
-  return runs;
-}
-
 void measure_by_runs(Job& job, const View& view, std::uint64_t run, std::vector<Moments>& channels) {
   const Extent extent{view.count, std::min(kPieceValues, run * kTileValues)};
   reduce_pieces(
       job, std::span(&extent, 1), [&](const Piece& piece) { return measure_runs(view, run, piece.first, piece.count); },
-      [&](const Piece&, const Runs& runs) {
-        for (std::size_t i = 0; i < runs.moments.size(); ++i)
-          channels[(runs.first_run + i) % channels.size()].merge(runs.moments[i]);
+      [&](const Piece& piece, const std::vector<Moments>& runs) {
+        for (std::size_t i = 0; i < runs.size(); ++i)
+          channels[(piece.first / run + i) % channels.size()].merge(runs[i]);
       });
 }
 
@@ -99,7 +64,7 @@ struct Strip {
 std::vector<Moments> measure_transposed(const ViewPtr& values, const Strip& strip) {
   const ViewPtr columns = views::strided(values, strip.corner(), {strip.columns, strip.rows},
                                          {1, static_cast<std::int64_t>(strip.width)}, "a channel");
-  return measure_runs(*columns, strip.rows, 0, columns->count).moments;
+  return measure_runs(*columns, strip.rows, 0, columns->count);
 }
 
 std::vector<Moments> measure_columns(const ViewPtr& values, const Strip& strip) {

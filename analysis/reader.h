@@ -25,6 +25,13 @@ void read_values(const View& view, std::uint64_t first, std::size_t count, std::
 // Where these values lie, if the view keeps the order of its storage; otherwise nothing.
 std::span<const std::byte> where_stored(const View& view, std::uint64_t first, std::uint64_t count);
 
+// Starts to bring bytes into the cache.
+inline void prefetch_bytes(std::span<const std::byte> bytes) {
+  asm volatile("");  // Else g++ finds that this function has no effect, and drops the calls.
+  for (std::size_t at = 0; at < bytes.size(); at += 64) __builtin_prefetch(&bytes[at]);
+  if (!bytes.empty()) __builtin_prefetch(&bytes.back());
+}
+
 template <class T>
 class FactorReader;
 

@@ -12,16 +12,31 @@ namespace {
 
 constexpr std::uint64_t kShortestByteRun = 512;
 
+// The next `count` values of the view that `reader` is on.
 template <class T>
-void add_tiles(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
-  for_each_tile<T>(view, first, count, [&](std::span<const T> tile, std::uint64_t) {
+void add_tiles(TileReader<T>& reader, Lane lane, std::uint64_t count, Measurement& measurement) {
+  in_tiles(count, [&](std::size_t, std::size_t length) {
+    const std::span<const T> tile = reader.next(length);
     if constexpr (std::is_integral_v<T>) {
-      measurement.add(element_type(view.lane == Lane::Int64 ? "int64" : "uint64"), std::as_bytes(tile).data(),
-                      tile.size());
+      measurement.add_64_bits(lane, std::as_bytes(tile).data(), tile.size());
     } else {
       measurement.add(tile.data(), tile.size());
     }
   });
+}
+
+// Calls work(TileReader<T>&), with T as the view's lane.
+template <class Work>
+void with_reader(const View& view, std::uint64_t first, std::uint64_t count, const Work& work) {
+  const auto read_as = [&]<class T>(T) {
+    TileReader<T> reader(view, first, count);
+    work(reader);
+  };
+  is_native<std::int64_t>(view) ? read_as(std::int64_t{}) : with_float_type(view, read_as);
+}
+
+void add_range(const View& view, std::uint64_t first, std::uint64_t count, Measurement& measurement) {
+  with_reader(view, first, count, [&](auto& reader) { add_tiles(reader, view.lane, count, measurement); });
 }
 
 // One-byte codes with a scale for each long run are summed as integers, and only the sums are scaled.
@@ -43,7 +58,7 @@ bool add_scaled_bytes(const View& view, std::uint64_t first, std::uint64_t count
       measurement.add_scaled_bytes(*stored->type, stored->bytes.data() + first, length, scale,
                                    static_cast<std::int32_t>(zero));
     } else {
-      add_tiles<float>(view, first, length, measurement);
+      add_range(view, first, length, measurement);
     }
     first += length;
   }
@@ -60,7 +75,7 @@ bool add_scaled_codes(const View& view, std::uint64_t first, std::uint64_t count
   in_tiles(count, [&](std::size_t done, std::size_t length) {
     alignas(64) float tile[kTileValues];
     const Codes codes = read_codes(*node->codes, first + done, length, tile);
-    const Factors<float> factors = reader.next(length);
+    const AffineFactors<float> factors = reader.next(length);
     if (measurement.try_to_add(length, [&](Sums& sums) { scaling.sum(codes, factors, length, sums); })) return;
     scaling.scale(codes, factors, length, tile);
     measurement.add(tile, length);
@@ -91,12 +106,35 @@ Moments measure_range(const View& view, std::uint64_t first, std::uint64_t count
   const auto* node = view.as<View::Packed>();
   if (node != nullptr && node->order == std::endian::little && first % node->type->block_values == 0) {
     measurement.add(*node->type, node->bytes.data() + node->type->bytes_for(first), count);
-  } else if (view.lane == Lane::Int64 || view.lane == Lane::Uint64) {
-    add_tiles<std::int64_t>(view, first, count, measurement);
   } else if (!add_scaled_bytes(view, first, count, measurement) && !add_scaled_codes(view, first, count, measurement)) {
-    with_float_type(view, [&]<class T>(T) { add_tiles<T>(view, first, count, measurement); });
+    add_range(view, first, count, measurement);
   }
   return measurement.result();
+}
+
+std::vector<Moments> measure_runs(const View& view, std::uint64_t run, std::uint64_t first, std::uint64_t count) {
+  std::vector<Moments> runs(divide_up(first % run + count, run));
+  const std::uint64_t end = first + count;
+  const auto each_run = [&](const auto& measure_next) {
+    for (Moments& moments : runs) {
+      const std::uint64_t length = std::min(run - first % run, end - first);
+      moments = measure_next(length);
+      first += length;
+    }
+  };
+  if (view.as<View::Packed>() != nullptr) {
+    each_run([&](std::uint64_t length) { return measure_range(view, first, length); });
+    return runs;
+  }
+  // One reader for all runs, so that a transposed view is read in bands.
+  with_reader(view, first, count, [&](auto& reader) {
+    each_run([&](std::uint64_t length) {
+      Measurement measurement;
+      add_tiles(reader, view.lane, length, measurement);
+      return measurement.result();
+    });
+  });
+  return runs;
 }
 
 std::vector<Moments> measure_views(Job& job, std::span<const ViewPtr> views) {

@@ -98,6 +98,35 @@ ViewPtr transposed_spread(const View& base, const std::vector<View::Strided::Axi
   return repeated(transposed(node->grid, {rows.cells, columns.cells}, {1, 0}), {columns, rows}, name);
 }
 
+// A strided view of a strided view is one view of its base, provided that each step stays within one inner axis. Read
+// through both, every value would be fetched on its own.
+ViewPtr composed(const View& base, std::uint64_t offset, const Shape& shape, std::vector<std::int64_t> strides,
+                 std::string_view name) {
+  const auto* inner = base.as<View::Strided>();
+  if (inner == nullptr) return nullptr;
+  const std::vector<std::int64_t> outer_strides = strides;
+  auto start = static_cast<std::int64_t>(inner->offset);
+  auto span = static_cast<std::int64_t>(base.count);
+  for (const auto [unsigned_size, inner_stride] : inner->axes) {
+    const auto size = static_cast<std::int64_t>(unsigned_size);
+    const std::int64_t unit = span / size;
+    const std::int64_t index = static_cast<std::int64_t>(offset) % span / unit;
+    std::int64_t lowest = index;
+    std::int64_t highest = index;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::int64_t stride = outer_strides[axis];
+      if (shape[axis] == 1 || std::abs(stride) < unit || std::abs(stride) >= span) continue;
+      if (stride % unit != 0) return nullptr;
+      (stride < 0 ? lowest : highest) += stride / unit * static_cast<std::int64_t>(shape[axis] - 1);
+      strides[axis] = stride / unit * inner_stride;
+    }
+    if (lowest < 0 || highest >= size) return nullptr;
+    start += index * inner_stride;
+    span = unit;
+  }
+  return strided(inner->base, static_cast<std::uint64_t>(start), shape, strides, name);
+}
+
 std::int64_t negated(std::int64_t number) { return number == INT64_MIN ? INT64_MAX : -number; }
 
 }  // namespace
@@ -146,6 +175,7 @@ ViewPtr strided(ViewPtr base, std::uint64_t offset, const Shape& shape, const st
     if (count == base->count) return base;
     if (ViewPtr run = packed_run(*base, offset, count, name)) return run;
   }
+  if (ViewPtr direct = composed(*base, offset, shape, strides, name)) return direct;
   if (ViewPtr spread = transposed_spread(*base, axes, name)) return spread;
   const View& source = *base;
   return rearranged(View::Strided{std::move(base), offset, std::move(axes)}, count, source);

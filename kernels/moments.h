@@ -76,6 +76,7 @@ class Measurement {
   void add(const ElementType& type, const std::byte* blocks, std::size_t count);
   void add(const float* values, std::size_t count);
   void add(const double* values, std::size_t count);
+  void add_64_bits(Lane lane, const std::byte* values, std::size_t count);
   // (code - zero) * scale, for codes of int8 or uint8, and a scale that keeps them normal float32 values.
   void add_scaled_bytes(const ElementType& type, const std::byte* codes, std::size_t count, float scale,
                         std::int32_t zero);
@@ -104,7 +105,6 @@ class Measurement {
     void add(const Quick& other);
   };
 
-  void add_64_bits(Lane lane, const std::byte* values, std::size_t count);
   void add_tile(const ElementType& type, const std::byte* blocks, std::size_t count);
   bool accept(const Sums& sums, std::size_t count, const float* rest, std::size_t rest_count);
   void add_carefully(const float* values, std::size_t count);

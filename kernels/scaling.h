@@ -26,7 +26,7 @@ struct Codes {
 
 // Value i is (codes[i] - zeros[cell]) * scales[cell], where cell = (phase + i) / block.
 template <class T>
-struct Factors {
+struct AffineFactors {
   const T* scales;
   const T* zeros;  // May be null.
   std::uint64_t block = 1;
@@ -38,10 +38,10 @@ template <class T>
 struct ScalingKernels {
   // out[i] = cells[(phase + i) / block]
   void (*spread)(const T* cells, std::uint64_t block, std::uint64_t phase, std::size_t count, T* out);
-  void (*scale)(Codes codes, const Factors<T>& factors, std::size_t count, T* out);
+  void (*scale)(Codes codes, const AffineFactors<T>& factors, std::size_t count, T* out);
   // For float: the quick pass of moments.h over those values, about zero. It takes a multiple of kSummedStep, in blocks
   // of at most kLongestSummedRun.
-  void (*sum)(Codes codes, const Factors<T>& factors, std::size_t count, Sums& out);
+  void (*sum)(Codes codes, const AffineFactors<T>& factors, std::size_t count, Sums& out);
 };
 
 }  // namespace weighbridge

@@ -34,7 +34,7 @@ std::uint64_t band_values(std::uint64_t row_length) {
 template <class T>
 SideReader<T>::SideReader(const View& view, const Piece& piece, bool is_transposed)
     : tiles_(view, piece.first, piece.count) {
-  if (!is_transposed) return;
+  if (!is_transposed || view.as<View::Packed>() != nullptr) return;  // Transposed twice, it lies in order.
   const auto* node = view.as<View::Strided>();
   const bool is_padded = is_worth_padding(node, piece);
   row_length_ = is_padded ? node->axes.back().size : piece.count;

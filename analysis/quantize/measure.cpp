@@ -18,11 +18,11 @@ template <class T>
 class ErrorSink final : public SweepSink<T> {
  public:
   ErrorSink(const View& values, std::span<const Trial> trials, Outcome* outcomes)
-      : values_(values), trials_(trials), outcomes_(outcomes), quick_sums_(trials.size()) {}
+      : values_(values), trials_(trials), outcomes_(outcomes), quick_errors_(trials.size()) {}
 
   void finish() {
     for (std::size_t trial = 0; trial < trials_.size(); ++trial) {
-      outcomes_[trial].error.add(quick_sums_[trial].sums, quick_sums_[trial].count);
+      outcomes_[trial].error.add(quick_errors_[trial].sums, quick_errors_[trial].count);
     }
   }
 
@@ -30,9 +30,13 @@ class ErrorSink final : public SweepSink<T> {
                    CellFactors<T> cells) override {
     const Quantizer& quantizer = trials_[trial].quantizer;
     Outcome& outcome = outcomes_[trial];
+    // Else memory would be idle now, and the processor while the next tiles are decoded.
+    const auto ahead =
+        trial == 0 ? where_stored(values_, position + 2 * kTileValues, values.size()) : std::span<const std::byte>();
     if constexpr (std::is_same_v<T, float>) {
-      if (take_quickly(trial, position, values, cells)) return;
+      if (take_quickly(trial, values, cells, ahead)) return;
     }
+    prefetch_bytes(ahead);
     alignas(64) T codes[kTileValues];
     alignas(64) T reals[kTileValues];
     outcome.losses.merge(kernels_.round(quantizer, values.data(), values.size(), cells, codes, reals));
@@ -41,19 +45,16 @@ class ErrorSink final : public SweepSink<T> {
 
  private:
   // Quicker to add to than an outcome.
-  struct QuickSums {
+  struct QuickErrors {
     ErrorSums sums{};
     std::uint64_t count = 0;
     bool is_worth_trying = true;
   };
 
-  bool take_quickly(std::size_t trial, std::uint64_t position, std::span<const float> values,
-                    CellFactors<float> cells) {
-    QuickSums& quick = quick_sums_[trial];
+  bool take_quickly(std::size_t trial, std::span<const float> values, CellFactors<float> cells,
+                    std::span<const std::byte> ahead) {
+    QuickErrors& quick = quick_errors_[trial];
     if (!quick.is_worth_trying) return false;
-    // Else memory would be idle now, and the processor while the next tiles are decoded.
-    const auto ahead =
-        trial == 0 ? where_stored(values_, position + 2 * kTileValues, values.size()) : std::span<const std::byte>();
     ErrorSums sums{};
     const Losses losses = quick_.measure(trials_[trial].quantizer, values.data(), values.size(), cells, ahead, sums);
     if (!sums.is_sound()) {
@@ -72,7 +73,7 @@ class ErrorSink final : public SweepSink<T> {
   const View& values_;
   std::span<const Trial> trials_;
   Outcome* outcomes_;
-  std::vector<QuickSums> quick_sums_;
+  std::vector<QuickErrors> quick_errors_;
 };
 
 // The trials of one read of a tensor.

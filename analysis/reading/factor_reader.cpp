@@ -37,7 +37,7 @@ FactorReader<T>::FactorReader(const View::Affine& node, std::uint64_t first, std
 }
 
 template <class T>
-Factors<T> FactorReader<T>::next(std::size_t count) {
+AffineFactors<T> FactorReader<T>::next(std::size_t count) {
   const std::uint64_t first = std::exchange(position_, position_ + count);
   const std::uint64_t phase = first % block_;
   const auto take = [&](TileReader<T>& reader) {

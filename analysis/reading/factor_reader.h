@@ -14,7 +14,7 @@ class FactorReader {
   FactorReader(const View::Affine& node, std::uint64_t first, std::uint64_t count);
 
   // For the next `count` values, at most kTileValues. Valid until the next call.
-  Factors<T> next(std::size_t count);
+  AffineFactors<T> next(std::size_t count);
 
  private:
   std::uint64_t block_;

@@ -39,7 +39,8 @@ Repetition repetition_at(const View& view, std::uint64_t first);
 // Whether a view computes its values in T.
 template <class T>
 bool is_native(const View& view) {
-  return std::is_floating_point_v<T> && view.lane == (std::is_same_v<T, float> ? Lane::Float32 : Lane::Float64);
+  if (std::is_integral_v<T>) return view.lane == Lane::Int64 || view.lane == Lane::Uint64;
+  return view.lane == (std::is_same_v<T, float> ? Lane::Float32 : Lane::Float64);
 }
 
 // How many values of a strided view to read at once so that each cache line of its base is fetched only once.

@@ -9,11 +9,6 @@
 namespace weighbridge {
 namespace {
 
-void prefetch_bytes(const std::byte* first, std::size_t count) {
-  for (std::size_t at = 0; at < count; at += 64) __builtin_prefetch(first + at);
-  __builtin_prefetch(first + count - 1);
-}
-
 // Where the panel's runs lie among the blocks. Empty unless they are whole blocks.
 std::optional<Panel> in_bytes(const ElementType& type, const Panel& panel) {
   if (panel.first % type.block_values + panel.stride % type.block_values != 0 || panel.stride < 0 ||
@@ -38,7 +33,7 @@ bool gather_blocks(const View::Packed& node, const Panel& panel, T* out) {
 }
 
 bool lies_in_columns(const View::ColumnPacked& node, const Panel& panel) {
-  return static_cast<std::uint64_t>(panel.stride) == node.columns &&
+  return panel.stride > 0 && panel.stride % node.columns == 0 &&
          panel.first % node.columns + panel.columns <= node.columns;
 }
 
@@ -85,8 +80,9 @@ void read_panel(const View& view, const Panel& panel, T* out) {
     if (const auto* node = view.as<View::ColumnPacked>(); node != nullptr && lies_in_columns(*node, panel)) {
       const std::uint64_t top = panel.first / node->columns;
       const std::uint64_t column = panel.first % node->columns;
+      const std::uint64_t step = panel.stride / node->columns;
       for (std::uint64_t row = 0; row < panel.rows; ++row) {
-        read_word_row(*node, top + row, column, panel.columns, out + row * panel.columns);
+        read_word_row(*node, top + row * step, column, panel.columns, out + row * panel.columns);
       }
       return;
     }
@@ -105,16 +101,18 @@ void read_panel(const View& view, const Panel& panel, T* out) {
 void prefetch_panel(const View& view, const Panel& panel) {
   if (const auto* node = view.as<View::Affine>()) return prefetch_panel(*node->codes, panel);
   if (const auto* node = view.as<View::Lookup>()) return prefetch_panel(*node->codes, panel);
-  if (const auto* node = view.as<View::ColumnPacked>(); node != nullptr && lies_in_columns(*node, panel)) {
+  if (const auto* node = view.as<View::ColumnPacked>();
+      node != nullptr && lies_in_columns(*node, panel) && static_cast<std::uint64_t>(panel.stride) == node->columns) {
     const std::uint64_t top = panel.first / node->columns;
     for (std::uint64_t word = top * node->bits / 32; 32 * word < (top + panel.rows) * node->bits; ++word) {
-      prefetch_bytes(node->words.data() + 4 * (word * node->columns + panel.first % node->columns), 4 * panel.columns);
+      prefetch_bytes(
+          {node->words.data() + 4 * (word * node->columns + panel.first % node->columns), 4 * panel.columns});
     }
   }
   const auto* node = view.as<View::Packed>();
   const std::optional<Panel> bytes = node != nullptr ? in_bytes(*node->type, panel) : std::nullopt;
   for (std::uint64_t row = 0; bytes && row < panel.rows; ++row) {
-    prefetch_bytes(node->bytes.data() + bytes->start_of(row), bytes->columns);
+    prefetch_bytes({node->bytes.data() + bytes->start_of(row), bytes->columns});
   }
 }
 

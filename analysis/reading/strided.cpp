@@ -19,6 +19,9 @@ constexpr std::uint64_t kMostSkippedShare = 16;  // Reading this many values to 
 constexpr std::uint64_t kBandValues = 1 << 17;   // Fits the second-level cache.
 constexpr std::uint64_t kLargestBand = 1 << 22;
 
+// Along such an axis, the base is read whole and then thinned.
+bool is_close(std::int64_t stride) { return stride != 0 && std::abs(stride) <= 8; }
+
 struct BoxAxis {
   std::uint64_t size;
   std::int64_t stride;
@@ -48,15 +51,15 @@ class BoxReader {
     std::uint64_t span = 1;
     std::uint64_t values = 1;
     BoxAxis* widest = &axes_.front();
-    BoxAxis* contiguous = nullptr;
+    BoxAxis* close = nullptr;
     for (BoxAxis& axis : axes_) {
       span += axis.reach();
       values *= axis.size;
       if (axis.reach() > widest->reach()) widest = &axis;
-      if (axis.stride == 1 && &axis != &last && axis.size >= 8) contiguous = &axis;
+      if (is_close(axis.stride) && &axis != &last && axis.size >= 8) close = &axis;
     }
-    if (contiguous != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
-      return read_panels(*contiguous, offset, out);
+    if (close != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
+      return read_panels(*close, offset, out);
     }
     if (span <= kScratchValues && span <= kMostSkippedShare * (values + 4)) return pick(span, offset, out);
     const std::uint64_t size = widest->size;
@@ -102,28 +105,42 @@ class BoxReader {
     });
   }
 
-  void read_panels(BoxAxis& contiguous, std::int64_t offset, T* out) {
-    const BoxAxis along = contiguous;
+  // Keeps every `step`th value of each row, from its end if that is negative.
+  void thin(const Panel& panel, std::int64_t step, std::uint64_t columns) {
+    T kept[kPanelColumns];
+    for (T* row = scratch_; row < scratch_ + panel.rows * panel.columns; row += panel.columns) {
+      kernels<TileKernels<T>>().take_every(step < 0 ? row + panel.columns - 1 : row, step, columns, kept);
+      std::copy_n(kept, columns, row);
+    }
+  }
+
+  void read_panels(BoxAxis& close, std::int64_t offset, T* out) {
+    const BoxAxis along = close;
     const BoxAxis across = axes_.back();
-    const std::uint64_t panel_rows = Panel::kMostValues / std::min(kPanelColumns, along.size) / kPanelRows * kPanelRows;
-    contiguous.size = 1;
+    const auto step = static_cast<std::uint64_t>(std::abs(along.stride));
+    const std::uint64_t widest = std::min(kPanelColumns / step, along.size);
+    const std::uint64_t panel_rows = Panel::kMostValues / (widest * step) / kPanelRows * kPanelRows;
+    close.size = 1;
     for_each_index(outer_axes(), offset, 0, [&](std::int64_t corner, std::uint64_t to) {
-      for (std::uint64_t column = 0; column < along.size; column += kPanelColumns) {
+      for (std::uint64_t column = 0; column < along.size; column += widest) {
+        const std::uint64_t columns = std::min(widest, along.size - column);
+        const std::int64_t left =
+            corner + static_cast<std::int64_t>(along.stride < 0 ? column + columns - 1 : column) * along.stride;
         const auto panel_at = [&](std::uint64_t row) {
-          return Panel{static_cast<std::uint64_t>(corner + static_cast<std::int64_t>(row) * across.stride) + column,
-                       across.stride, std::min(panel_rows, across.size - row),
-                       std::min(kPanelColumns, along.size - column)};
+          return Panel{static_cast<std::uint64_t>(left + static_cast<std::int64_t>(row) * across.stride), across.stride,
+                       std::min(panel_rows, across.size - row), (columns - 1) * step + 1};
         };
         for (std::uint64_t row = 0; row < across.size; row += panel_rows) {
           const Panel panel = panel_at(row);
           read_panel(base_, panel, scratch_);
           if (row + panel.rows < across.size) prefetch_panel(base_, panel_at(row + panel.rows));
-          kernels<TileKernels<T>>().transpose(scratch_, panel.columns, panel.rows, panel.columns,
+          if (along.stride != 1) thin(panel, along.stride, columns);
+          kernels<TileKernels<T>>().transpose(scratch_, panel.columns, panel.rows, columns,
                                               out + to + column * along.out_stride + row, along.out_stride);
         }
       }
     });
-    contiguous.size = along.size;
+    close.size = along.size;
   }
 
   const View& base_;
@@ -174,7 +191,7 @@ void read_band(const View::Strided& node, std::uint64_t first_row, std::uint64_t
 std::size_t band_values(const View::Strided& node) {
   std::uint64_t row_values = 1;
   for (auto axis = node.axes.rbegin(); axis != node.axes.rend(); row_values *= axis->size, ++axis) {
-    if (axis->stride != 1 || row_values == 1) continue;
+    if (!is_close(axis->stride) || row_values == 1) continue;
     const std::uint64_t rows = std::min({axis->size, std::max<std::uint64_t>(kBandValues / row_values / 32 * 32, 32),
                                          std::max<std::uint64_t>(kLargestBand / row_values, 1)});
     return rows * row_values > kTileValues && rows > 1 ? rows * row_values : 0;

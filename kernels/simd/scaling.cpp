@@ -158,12 +158,12 @@ template <class T>
 }
 
 template <class T>
-void scale(Codes codes, const Factors<T>& factors, std::size_t count, T* out) {
+void scale(Codes codes, const AffineFactors<T>& factors, std::size_t count, T* out) {
   if (factors.block == 1) return scale_each(codes, factors.scales, factors.zeros, count, out);
   scale_runs(codes, factors.scales, factors.zeros, factors.block, factors.phase, count, out);
 }
 
-[[gnu::flatten]] void sum_scaled(Codes given, const Factors<float>& factors, std::size_t count, Sums& out) {
+[[gnu::flatten]] void sum_scaled(Codes given, const AffineFactors<float>& factors, std::size_t count, Sums& out) {
   with_codes(given, factors.zeros, [&](const auto* codes, const auto& less_zero) {
     const auto sum = [&](const auto& pick_at) {
       QuickSums sums;

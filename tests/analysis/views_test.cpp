@@ -36,6 +36,41 @@ class Views : public ::testing::Test {
     return shape;
   }
 
+  struct Known {
+    ViewPtr view;
+    Shape shape;
+    std::vector<double> values;
+  };
+
+  // With its axes in a random order, and some of them cut, reversed, thinned or repeated.
+  Known rearranged(const Known& source) {
+    const std::vector<std::int64_t> natural = row_major_strides(source.shape);
+    std::vector<std::size_t> order(source.shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), random_);
+    Shape shape;
+    std::vector<std::int64_t> strides;
+    std::int64_t offset = 0;
+    for (const std::size_t axis : order) {
+      constexpr std::int64_t kSteps[] = {1, 1, 1, 1, -1, 2, 0};
+      const std::int64_t step = kSteps[random_() % std::size(kSteps)];
+      const std::uint64_t skipped = random_() % 4 == 0 ? random_() % source.shape[axis] : 0;
+      const std::uint64_t size = source.shape[axis] - skipped;
+      shape.push_back(step == 2 ? divide_up(size, 2) : size);
+      strides.push_back(step * natural[axis]);
+      offset += static_cast<std::int64_t>(step < 0 ? size - 1 : skipped) * natural[axis];
+    }
+    Known result{views::strided(source.view, offset, shape, strides, "test"), shape};
+    for (std::uint64_t i = 0; i < result.view->count; ++i) {
+      const Shape position = position_in(shape, i);
+      std::int64_t index = offset;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        index += static_cast<std::int64_t>(position[axis]) * strides[axis];
+      result.values.push_back(source.values[index]);
+    }
+    return result;
+  }
+
   // Read whole, tile by tile, and from a random start.
   void expect_values(const View& view, const std::vector<double>& expected) {
     ASSERT_EQ(values_of(view), expected);
@@ -54,30 +89,8 @@ class Views : public ::testing::Test {
 TEST_F(Views, StridedFollowsItsStrides) {
   for (int round = 0; round < 150; ++round) {
     const Shape source = random_shape();
-    const std::vector<std::int64_t> natural = row_major_strides(source);
-    std::vector<std::size_t> order(source.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), random_);
-    Shape shape;
-    std::vector<std::int64_t> strides;
-    std::int64_t offset = 0;
-    for (const std::size_t axis : order) {
-      constexpr std::int64_t kSteps[] = {1, 1, 1, 1, -1, 2, 0};
-      const std::int64_t step = kSteps[random_() % std::size(kSteps)];
-      shape.push_back(step == 2 ? divide_up(source[axis], 2) : source[axis]);
-      strides.push_back(step * natural[axis]);
-      if (step < 0) offset += static_cast<std::int64_t>(source[axis] - 1) * natural[axis];
-    }
-    const ViewPtr view = views::strided(counting(element_count(source, "test")), offset, shape, strides, "test");
-    std::vector<double> expected(view->count);
-    for (std::uint64_t i = 0; i < view->count; ++i) {
-      const Shape position = position_in(shape, i);
-      std::int64_t source_index = offset;
-      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        source_index += static_cast<std::int64_t>(position[axis]) * strides[axis];
-      }
-      expected[i] = static_cast<double>(source_index);
-    }
+    const ViewPtr values = counting(element_count(source, "test"));
+    auto [view, shape, expected] = rearranged({values, source, values_of(*values)});
     SCOPED_TRACE(to_text(shape));
     expect_values(*view, expected);
     std::vector<double> reordered = values_of(*views::in_storage_order(view));
@@ -85,6 +98,23 @@ TEST_F(Views, StridedFollowsItsStrides) {
     std::sort(expected.begin(), expected.end());
     ASSERT_EQ(reordered, expected);
   }
+}
+
+TEST_F(Views, AViewOfAStridedViewFollowsBothInAnyShape) {
+  for (int round = 0; round < 300; ++round) {
+    const Shape source = random_shape();
+    const ViewPtr values = counting(element_count(source, "test"));
+    Known inner = rearranged({values, source, values_of(*values)});
+    if (round % 2 == 0) std::shuffle(inner.shape.begin(), inner.shape.end(), random_);
+    const Known outer = rearranged(inner);
+    SCOPED_TRACE(to_text(inner.shape) + " as " + to_text(outer.shape));
+    expect_values(*outer.view, outer.values);
+  }
+}
+
+TEST_F(Views, TransposingTwiceGivesTheStoredValuesBack) {
+  const ViewPtr values = counting(12);
+  EXPECT_EQ(views::transposed(views::transposed(values, {3, 4}, {1, 0}), {4, 3}, {1, 0}), values);
 }
 
 TEST_F(Views, ScalesCoverTheirBlocks) {
@@ -147,7 +177,13 @@ TEST_F(Views, PackedMatricesReadTheSameTransposed) {
     }
     SCOPED_TRACE(round);
     expect_values(*views::transposed(cells, {rows, columns}, {1, 0}), scales);
-    expect_values(*views::transposed(views::affine(codes, cells, cells), {rows, columns}, {1, 0}), values);
+    const Known turned{
+        views::transposed(views::affine(codes, cells, cells), {rows, columns}, {1, 0}), {columns, rows}, values};
+    expect_values(*turned.view, values);
+    for (int cut = 0; cut < 4; ++cut) {
+      const Known part = rearranged(turned);
+      expect_values(*part.view, part.values);
+    }
   }
 }
 
