@@ -175,6 +175,7 @@ ViewPtr strided(ViewPtr base, std::uint64_t offset, const Shape& shape, const st
     if (count == base->count) return base;
     if (ViewPtr run = packed_run(*base, offset, count, name)) return run;
   }
+  if (const auto* same = base->as<View::Constant>()) return rearranged(*same, count, *base);
   if (ViewPtr direct = composed(*base, offset, shape, strides, name)) return direct;
   if (ViewPtr spread = transposed_spread(*base, axes, name)) return spread;
   const View& source = *base;

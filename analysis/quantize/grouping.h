@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "decoders/bytes.h"
+#include "kernels/element_type.h"
 
 namespace weighbridge {
 
@@ -30,6 +31,14 @@ struct Grouping {
   }
   // Whether the ranges of the cells take a pass of their own.
   bool needs_range_pass() const { return is_shared || run > kLongestHeldCell; }
+
+  // Short shared rows would be a call each. They are worked on many at a time, with a cell for each value: cell i of
+  // the result stands for cell_at(i). Any other grouping stays as it is.
+  Grouping unrolled() const {
+    constexpr std::uint64_t kShortestLoneRow = 256;
+    if (!is_shared || row >= kShortestLoneRow || count < 8 * kTileValues) return *this;
+    return {count, divide_up(kTileValues, row) * row, 1, true};
+  }
 
   // Where the run that holds `position` ends.
   std::uint64_t run_end(std::uint64_t position) const {

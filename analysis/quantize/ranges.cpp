@@ -11,34 +11,40 @@ namespace {
 // Every piece of work holds a table of them all.
 constexpr std::uint64_t kMostCells = 1 << 22;
 
+// What one piece finds, for the cells of `grouping`.
+template <class T>
+struct Bounds {
+  Grouping grouping;
+  std::vector<T> low = std::vector<T>(grouping.cells());
+  std::vector<T> high = low;
+};
+
 template <class T>
 std::vector<CellRanges> ranges_in(const View& values, const Piece& piece, std::span<const CellRanges> wanted) {
-  std::vector<std::vector<T>> bounds;  // For each grouping: the lows, then the highs.
-  for (const CellRanges& ranges : wanted) bounds.emplace_back(2 * ranges.low.size());
+  std::vector<Bounds<T>> all;
+  for (const CellRanges& ranges : wanted) all.push_back({ranges.grouping.unrolled()});
   const auto widen_ranges = kernels<ScaleKernels<T>>().widen_ranges;
   for_each_tile<T>(values, piece.first, piece.count, [&](std::span<const T> tile, std::uint64_t position) {
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const Grouping& grouping = wanted[i].grouping;
-      T* low = bounds[i].data();
-      T* high = low + wanted[i].low.size();
-      grouping.for_each_segment(position, tile.size(), [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
-        widen_ranges(tile.data() + offset, length, std::min<std::uint64_t>(grouping.run, length), low + cell,
-                     high + cell);
-      });
+    for (Bounds<T>& bounds : all) {
+      bounds.grouping.for_each_segment(
+          position, tile.size(), [&](std::size_t offset, std::size_t length, std::uint64_t cell) {
+            widen_ranges(tile.data() + offset, length, std::min<std::uint64_t>(bounds.grouping.run, length),
+                         &bounds.low[cell], &bounds.high[cell]);
+          });
     }
   });
   std::vector<CellRanges> found;
-  for (const std::vector<T>& both : bounds) {
-    const auto middle = both.begin() + std::ssize(both) / 2;
-    found.push_back({{}, {both.begin(), middle}, {middle, both.end()}});
-  }
+  for (const auto& [grouping, low, high] : all)
+    found.push_back({grouping, {low.begin(), low.end()}, {high.begin(), high.end()}});
   return found;
 }
 
 void widen(CellRanges& ranges, const CellRanges& found) {
-  for (std::size_t cell = 0; cell < ranges.low.size(); ++cell) {
-    ranges.low[cell] = std::min(ranges.low[cell], found.low[cell]);
-    ranges.high[cell] = std::max(ranges.high[cell], found.high[cell]);
+  const bool is_unrolled = found.grouping != ranges.grouping;
+  for (std::size_t i = 0; i < found.low.size(); ++i) {
+    const std::size_t cell = is_unrolled ? ranges.grouping.cell_at(i) : i;
+    ranges.low[cell] = std::min(ranges.low[cell], found.low[i]);
+    ranges.high[cell] = std::max(ranges.high[cell], found.high[i]);
   }
 }
 

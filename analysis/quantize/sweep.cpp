@@ -26,6 +26,15 @@ struct Walk {
   }
 };
 
+CellRanges unrolled(const CellRanges& ranges) {
+  CellRanges result{ranges.grouping.unrolled()};
+  for (std::uint64_t i = 0; i < result.grouping.cells(); ++i) {
+    result.low.push_back(ranges.low[ranges.grouping.cell_at(i)]);
+    result.high.push_back(ranges.high[ranges.grouping.cell_at(i)]);
+  }
+  return result;
+}
+
 template <class T>
 class Sweeper {
  public:
@@ -34,7 +43,10 @@ class Sweeper {
     for (std::size_t trial = 0; trial < trials.size(); ++trial) {
       if (!trials[trial].grouping.needs_range_pass()) continue;
       tables_.resize(trials.size());
-      tables_[trial] = factors_of<T>(trials[trial].quantizer, *ranges.find(trials[trial].grouping));
+      const CellRanges& known = *ranges.find(trials[trial].grouping);
+      const Quantizer& quantizer = trials[trial].quantizer;
+      tables_[trial] = known.grouping == known.grouping.unrolled() ? factors_of<T>(quantizer, known)
+                                                                   : factors_of<T>(quantizer, unrolled(known));
       tables_[trial].resize(tables_[trial].size() + kCellSlack);
     }
   }
@@ -46,10 +58,11 @@ class Sweeper {
 
  private:
   void step_with_tables(const Walk& walk, std::span<const T> values) {
+    const Grouping grouping = walk.grouping.unrolled();
     for (const std::size_t trial : walk.trials) {
       const std::vector<T>& table = tables_[trial];
       const T* terms = table.data() + (table.size() - kCellSlack) / 2;
-      hand_over(trial, walk.position, values, {table.data(), terms, walk.grouping.run}, 0);
+      hand_over(trial, grouping, walk.position, values, {table.data(), terms, grouping.run}, 0);
     }
   }
 
@@ -82,15 +95,14 @@ class Sweeper {
       sink_.take_cells(trial, {scales_, cells}, {terms_, cells});
       for (std::size_t done = 0; done < values.size(); done += kTileValues) {
         const std::span<const T> tile = values.subspan(done, std::min(kTileValues, values.size() - done));
-        hand_over(trial, walk.position + done, tile, {scales_, terms_, grouping.run, may_clip}, first_cell);
+        hand_over(trial, grouping, walk.position + done, tile, {scales_, terms_, grouping.run, may_clip}, first_cell);
       }
     }
   }
 
   // The `known` factors start at `first_cell`. They are written out for each value unless a kernel can follow them.
-  void hand_over(std::size_t trial, std::uint64_t position, std::span<const T> tile, CellFactors<T> known,
-                 std::uint64_t first_cell) {
-    const Grouping& grouping = trials_[trial].grouping;
+  void hand_over(std::size_t trial, const Grouping& grouping, std::uint64_t position, std::span<const T> tile,
+                 CellFactors<T> known, std::uint64_t first_cell) {
     const std::uint64_t run = known.run;
     CellFactors<T> cells{each_scale_, each_term_, 1, known.may_clip};
     grouping.for_each_segment(position, tile.size(), [&](std::size_t offset, std::size_t length, std::uint64_t cell) {

@@ -65,21 +65,21 @@ void read_sparse(const View::Sparse& node, std::uint64_t first, std::size_t coun
   const std::span<const std::uint64_t> all = node.positions;
   const std::size_t begin = std::lower_bound(all.begin(), all.end(), first) - all.begin();
   const auto near = all.subspan(begin, node.sources.empty() ? std::min(count, all.size() - begin) : all.size() - begin);
-  in_tiles(std::lower_bound(near.begin(), near.end(), first + count) - near.begin(),
-           [&](std::size_t done, std::size_t length) {
-             T stored[kTileValues];
-             const std::size_t entry = begin + done;
-             if (node.sources.empty()) read_values(*node.values, entry, length, stored);
-             for (std::size_t i = 0; i < length; ++i) {
-               if (!node.sources.empty()) read_values(*node.values, node.sources[entry + i], 1, stored + i);
-               T& target = out[node.positions[entry + i] - first];
-               if constexpr (std::is_integral_v<T>) {
-                 target = static_cast<T>(static_cast<std::uint64_t>(target) + static_cast<std::uint64_t>(stored[i]));
-               } else {
-                 target += stored[i];
-               }
-             }
-           });
+  const std::size_t entries = std::lower_bound(near.begin(), near.end(), first + count) - near.begin();
+  in_tiles(entries, [&](std::size_t done, std::size_t length) {
+    T stored[kTileValues];
+    const std::size_t entry = begin + done;
+    if (node.sources.empty()) read_values(*node.values, entry, length, stored);
+    for (std::size_t i = 0; i < length; ++i) {
+      if (!node.sources.empty()) read_values(*node.values, node.sources[entry + i], 1, stored + i);
+      T& target = out[node.positions[entry + i] - first];
+      if constexpr (std::is_integral_v<T>) {
+        target = static_cast<T>(static_cast<std::uint64_t>(target) + static_cast<std::uint64_t>(stored[i]));
+      } else {
+        target += stored[i];
+      }
+    }
+  });
 }
 
 template <class T>

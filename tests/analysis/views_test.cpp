@@ -1,4 +1,5 @@
 // Views against the index arithmetic that defines them, on seeded random layouts.
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -141,6 +142,50 @@ TEST_F(Views, ScalesCoverTheirBlocks) {
     }
     SCOPED_TRACE(to_text(shape) + " in blocks of " + to_text(blocks));
     expect_values(*view, expected);
+  }
+}
+
+TEST_F(Views, ScaledCodesHaveTheMomentsOfTheirValues) {
+  for (int round = 0; round < 200; ++round) {
+    constexpr std::uint64_t kColumns[] = {2, 3, 9, 32, 33, 147, 700, 1025};
+    const std::uint64_t columns = kColumns[random_() % std::size(kColumns)];
+    const Shape shape = {1 + random_() % (30'000 / columns), columns};
+    const std::uint64_t count = element_count(shape, "test");
+    const std::size_t axis = random_() % 2;
+    const auto per_channel = [&](const std::vector<float>& cells) {
+      return views::per_axis(stored("float32", bytes_of(cells), cells.size()), shape, axis, "test");
+    };
+    std::vector<float> scales(shape[axis]);
+    std::vector<float> zeros(shape[axis]);
+    for (float& scale : scales) scale = round % 7 == 0 ? 0.5F : std::uniform_real_distribution(0.1F, 2.0F)(random_);
+    for (float& zero : zeros) zero = static_cast<float>(random_() % 8) + (round % 7 == 0 ? 1e5F : 0);
+    if (round % 5 == 0 && scales.size() > 1) scales[random_() % scales.size()] = NAN;
+    std::string bytes(count, '\0');
+    std::generate(bytes.begin(), bytes.end(), std::ref(random_));
+    const ViewPtr codes = stored(round % 3 == 0 ? "uint4" : "int8", bytes, count);
+    const std::vector<double> stored_codes = values_of(*codes);
+    const std::uint64_t first = round % 2 == 0 ? 0 : random_() % count;
+    std::vector<double> values;
+    for (std::uint64_t i = first; i < count; ++i) {
+      const std::uint64_t cell = axis == 0 ? i / columns : i % columns;
+      const float value = (static_cast<float>(stored_codes[i]) - zeros[cell]) * scales[cell];
+      if (!std::isnan(value)) values.push_back(value);
+    }
+
+    SCOPED_TRACE(round);
+    const Moments found =
+        measure_range(*views::affine(codes, per_channel(scales), per_channel(zeros)), first, count - first);
+    ASSERT_EQ(found.finite, values.size());
+    ASSERT_EQ(found.count(), count - first);
+    if (values.empty()) continue;
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    double variance = 0;
+    for (const double value : values) variance += (value - mean) * (value - mean) / static_cast<double>(values.size());
+    EXPECT_EQ(found.min, std::ranges::min(values));
+    EXPECT_EQ(found.max, std::ranges::max(values));
+    EXPECT_EQ(found.zeros, static_cast<std::uint64_t>(std::ranges::count(values, 0)));
+    EXPECT_NEAR(found.mean(), mean, 1e-6 * std::sqrt(variance + mean * mean));
+    EXPECT_NEAR(found.std(), std::sqrt(variance), 1e-5 * std::sqrt(variance));
   }
 }
 

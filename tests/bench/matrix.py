@@ -28,6 +28,7 @@ from harness import BINARY, ROOT, Server, cli_json  # noqa: E402
 from matrix_inputs import write_inputs  # noqa: E402
 
 SCHEME = "int4:group=32"
+BY_COLUMN = "int8:axis=-1"
 
 
 @dataclass
@@ -43,11 +44,15 @@ FEATURES = {
     "report": Feature("stats {model}", "/report"),
     "values": Feature("values {model} {tensor} --limit 1000", "/tensors/{tensor}/values?limit=1000", None, True),
     "export": Feature("values {model} {tensor} --format npy", "/tensors/{tensor}/values?format=npy", None, True),
+    "slice": Feature(
+        "values {model} {tensor} --slice ::2 --format npy", "/tensors/{tensor}/values?slice=::2&format=npy", None, True
+    ),
     "distribution": Feature("stats {model} --distribution", "/report?distribution=true"),
     "tensor": Feature("tensor {model} {tensor}", "/tensors/{tensor}?bins=100", None, True),
     "channels": Feature("channels {model} {tensor} --axis -1", "/tensors/{tensor}/channels?axis=-1", None, True),
     "heatmap": Feature("heatmap {model} {tensor}", "/tensors/{tensor}/heatmap.png", None, True),
     "quantize": Feature(f"quantize {{model}} --scheme {SCHEME}", "/quantize", {"schemes": [SCHEME]}),
+    "by column": Feature(f"quantize {{model}} --scheme {BY_COLUMN}", "/quantize", {"schemes": [BY_COLUMN]}),
     "plan": Feature("plan {model} --bits 12", "/plan", {"bits_per_value": 12}),
     "diff": Feature("diff {model} {model}", "/diff/{id}"),
     "check": Feature("check {model}", "/check", {}),
@@ -92,7 +97,7 @@ class Subject:
         largest = max(report["tensors"], key=lambda tensor: (tensor["role"] == "weight", tensor["count"]))
         self.path, self.runs = path, runs
         has_weights = largest["role"] == "weight"
-        self.has_subject = {"graph": report["graphs"] > 0, "quantize": has_weights, "plan": has_weights}
+        self.has_subject = {"graph": report["graphs"] > 0} | dict.fromkeys(["quantize", "by column", "plan"], has_weights)
         self.fields = {"model": str(path), "tensor": largest["index"]}
         self.bare = bare_read_seconds(path)
         self.tensor_share = largest["bytes"] / report["bytes"]

@@ -174,7 +174,7 @@ def test_the_table_has_a_sparkline(model_path):
 
 
 @pytest.mark.parametrize("shape", [(300, 700), (4000, 3), (3, 4000), (37, 9, 3, 3), (5, 6, 600), (41, 17000), (50,)])
-@pytest.mark.parametrize("kind", ["normal", "far from zero", "holes", "subnormal", "float64"])
+@pytest.mark.parametrize("kind", ["normal", "far from zero", "holes", "subnormal", "float64", "int64", "uint64"])
 def test_channels_equal_numpy(server, shape, kind):
     values = NORMAL[: np.prod(shape)].reshape(shape)
     array = {
@@ -183,6 +183,8 @@ def test_channels_equal_numpy(server, shape, kind):
         "holes": np.where((values > 3.5) & (len(shape) > 1), np.nan, values).astype("f4"),
         "subnormal": (1e-40 * values).astype("f4"),
         "float64": values,
+        "int64": (1e12 * values).astype("i8"),
+        "uint64": (1e12 * np.abs(values)).astype("u8"),
     }[kind]
     model = server.store(safetensors({"a": array}))
     for axis in range(-1, len(shape) - 1):

@@ -59,6 +59,16 @@ def test_cells_that_straddle_pieces_of_work(tmp_path):
         assert cli_json("quantize", path, "--scheme", scheme, "--threads", 1)["results"] == [result]
 
 
+@pytest.mark.parametrize("shape", [(700_001, 3), (5000, 9), (900, 5, 7), (100, 255)])
+def test_a_scale_for_each_column_of_short_rows(tmp_path, shape):
+    random = np.random.default_rng(2)
+    tensor = (random.standard_normal(shape) * random.uniform(0.1, 10, shape[1:])).astype(np.float32)
+    schemes = ["int8:axis=1", "uint4:axis=1", "int32:axis=1"]
+    results = cli_json("quantize", write(tmp_path, {"narrow": tensor}), *flags(schemes))["results"]
+    for result, scheme in zip(results, schemes, strict=True):
+        assert_as_defined(result["tensors"][0], tensor, scheme)
+
+
 def test_the_total_is_that_of_all_values(tmp_path):
     tensors = {name: TENSORS[name] for name in ("matrix", "outlier", "positive")}
     (result,) = cli_json("quantize", write(tmp_path, tensors), "--scheme", "int4")["results"]
