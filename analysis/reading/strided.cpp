@@ -19,8 +19,18 @@ constexpr std::uint64_t kMostSkippedShare = 16;  // Reading this many values to 
 constexpr std::uint64_t kBandValues = 1 << 17;   // Fits the second-level cache.
 constexpr std::uint64_t kLargestBand = 1 << 22;
 
-// Along such an axis, the base is read whole and then thinned.
-bool is_close(std::int64_t stride) { return stride != 0 && std::abs(stride) <= 8; }
+// The axis along which values lie closest in the base, if that is worth reading whole and thinning; else null.
+template <class Axis>
+Axis* closest_axis(std::span<Axis> axes) {
+  constexpr std::int64_t kWidestStep = 8;
+  Axis* closest = nullptr;
+  for (Axis& axis : axes) {
+    const std::int64_t step = std::abs(axis.stride);
+    if (axis.size > 1 && step > 0 && step <= (closest != nullptr ? std::abs(closest->stride) : kWidestStep))
+      closest = &axis;
+  }
+  return closest;
+}
 
 struct BoxAxis {
   std::uint64_t size;
@@ -51,14 +61,14 @@ class BoxReader {
     std::uint64_t span = 1;
     std::uint64_t values = 1;
     BoxAxis* widest = &axes_.front();
-    BoxAxis* close = nullptr;
     for (BoxAxis& axis : axes_) {
       span += axis.reach();
       values *= axis.size;
       if (axis.reach() > widest->reach()) widest = &axis;
-      if (is_close(axis.stride) && &axis != &last && axis.size >= 8) close = &axis;
     }
-    if (close != nullptr && last.size >= kPanelRows && std::abs(last.stride) >= std::int64_t{kShortestRow}) {
+    BoxAxis* close = closest_axis(axes_.first(axes_.size() - 1));
+    if (close != nullptr && close->size >= 8 && last.size >= kPanelRows &&
+        std::abs(last.stride) >= std::int64_t{kShortestRow}) {
       return read_panels(*close, offset, out);
     }
     if (span <= kScratchValues && span <= kMostSkippedShare * (values + 4)) return pick(span, offset, out);
@@ -189,14 +199,13 @@ void read_band(const View::Strided& node, std::uint64_t first_row, std::uint64_t
 }
 
 std::size_t band_values(const View::Strided& node) {
+  const auto* close = closest_axis(std::span(node.axes).first(node.axes.size() - 1));
+  if (close == nullptr) return 0;
   std::uint64_t row_values = 1;
-  for (auto axis = node.axes.rbegin(); axis != node.axes.rend(); row_values *= axis->size, ++axis) {
-    if (!is_close(axis->stride) || row_values == 1) continue;
-    const std::uint64_t rows = std::min({axis->size, std::max<std::uint64_t>(kBandValues / row_values / 32 * 32, 32),
-                                         std::max<std::uint64_t>(kLargestBand / row_values, 1)});
-    return rows * row_values > kTileValues && rows > 1 ? rows * row_values : 0;
-  }
-  return 0;
+  for (const auto* inner = close + 1; inner <= &node.axes.back(); ++inner) row_values *= inner->size;
+  const std::uint64_t rows = std::min({close->size, std::max<std::uint64_t>(kBandValues / row_values / 32 * 32, 32),
+                                       std::max<std::uint64_t>(kLargestBand / row_values, 1)});
+  return rows * row_values > kTileValues && rows > 1 ? rows * row_values : 0;
 }
 
 template void read_band(const View::Strided&, std::uint64_t, std::uint64_t, float*, std::uint64_t);
