@@ -139,7 +139,9 @@ void Measurement::add(const ElementType& type, const std::byte* blocks, std::siz
     const auto sum = length == 0 || !is_quick_worth_trying_ ? nullptr : pivot_ == 0 ? type.sum : sum_in_place;
     Sums sums{.pivot = pivot_};
     if (sum != nullptr) sum(blocks, length, sums);
-    if (sum == nullptr || !accept(sums, length, nullptr, 0)) {
+    if (sum != nullptr && type.lane == Lane::Float64) {
+      settled_.merge(Moments::of_sums(sums, length));
+    } else if (sum == nullptr || !accept(sums, length, nullptr, 0)) {
       length = std::min(count, type.lane == Lane::Float32 ? kDecodedValues : kTileValues);
       add_tile(type, blocks, length);
     }

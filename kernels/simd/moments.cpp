@@ -2,26 +2,10 @@
 // from the mean than sqrt(count) spreads, so any will do as the pivot.
 #include "kernels/moments.h"
 
-#include "kernels/simd/plain_codecs.h"
-#include "kernels/simd/quick_sums.h"
-#include "kernels/simd/running_sum.h"
+#include "kernels/simd/deviation_sums.h"
 
 namespace weighbridge {
 namespace {
-
-struct DeviationSums {
-  RunningSum<double> sum;
-  RunningSum<double> squares;
-
-  void add(Doubles deviation) {
-    sum.add(deviation);
-    squares.add_product(deviation, deviation);
-  }
-  template <class T>
-  void finish(Batch<T> lowest, Batch<T> highest, Ints zeros, Sums& out) const {
-    fold_into(out, lowest, highest, sum.lanes(), squares.lanes(), zeros);
-  }
-};
 
 // As for_each_batch, fetching ahead. The padding is the pivot, which changes no sum and no extreme.
 template <class T, class Visit>

@@ -112,6 +112,10 @@ inline Floats as_e8m0(Ints codes) {
 // Integers of 4 or 6 bytes become float64 by being laid into the mantissa of 2^52.
 template <int kWidth, bool kSigned>
 struct WideInteger {
+  static constexpr std::size_t kValues = 16;
+  static constexpr std::size_t kBytes = kValues * kWidth;
+  static constexpr std::size_t kSlack = 8;
+
   struct Pattern {
     Byte bytes[sizeof(Doubles)]{};
     constexpr Pattern() {
@@ -119,20 +123,31 @@ struct WideInteger {
     }
   };
 
-  static void decode_steps(const Byte* in, std::size_t steps, double* out) {
+  // Calls take(Doubles) for the values of one step, and reads up to kSlack bytes past it.
+  template <class Take>
+  static void for_each_batch(const Byte* step, const Take& take) {
     static constexpr Pattern kPattern;
     constexpr double kOrigin = 0x1p52 + (kSigned ? static_cast<double>(1LL << (8 * kWidth - 1)) : 0.0);
-    const Ints origin_bits = bits_as<std::int32_t>(Doubles(kOrigin));
-    for (; steps > 0; --steps, in += kWidth * Doubles::size, out += Doubles::size) {
-      prefetch_after<1>(in);
-      const Ints codes = shuffle_bytes(load_parts(in, 2 * kWidth), kPattern.bytes);
-      store(bits_as<double>(codes ^ origin_bits) - Doubles(kOrigin), out);
+    prefetch_after<kBytes>(step);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kValues; i += Doubles::size) {
+      const Ints codes = shuffle_bytes(load_parts(step + i * kWidth, 2 * kWidth), kPattern.bytes);
+      take(bits_as<double>(codes ^ bits_as<std::int32_t>(Doubles(kOrigin))) - Doubles(kOrigin));
+    }
+  }
+
+  [[gnu::flatten, gnu::noinline]] static void decode_steps(const Byte* in, std::size_t steps, double* out) {
+    for (; steps > 0; --steps, in += kBytes) {
+      for_each_batch(in, [&](Doubles values) {
+        store(values, out);
+        out += Doubles::size;
+      });
     }
   }
 
   static void decode(const std::byte* blocks, std::size_t count, void* out) {
-    decode_padded<double, Doubles::size, kWidth * Doubles::size, 16>(
-        reinterpret_cast<const Byte*>(blocks), count * kWidth, count, static_cast<double*>(out), decode_steps);
+    decode_padded<double, kValues, kBytes, kSlack>(reinterpret_cast<const Byte*>(blocks), count * kWidth, count,
+                                                   static_cast<double*>(out), decode_steps);
   }
 };
 

@@ -47,6 +47,9 @@ class CellWalk {
     };
   }
 
+  // With very short runs, the cells are as many bytes as the codes.
+  void prefetch(const float* cells) const { prefetch_after<1>(reinterpret_cast<const Byte*>(cells + cell_)); }
+
  private:
   std::size_t runs_;
   std::size_t period_;
@@ -184,7 +187,10 @@ void scale(Codes codes, const AffineFactors<T>& factors, std::size_t count, T* o
     if (factors.block == 1)
       return sum([](std::size_t i) { return [i](const float* each) { return load<float>(each + i); }; });
     CellWalk walk(factors.block, factors.phase);
-    sum([&](std::size_t) { return walk.next(); });
+    sum([&](std::size_t) {
+      walk.prefetch(factors.scales);
+      return walk.next();
+    });
   });
 }
 

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "kernels/simd/deviation_sums.h"
 #include "kernels/simd/encoders.h"
 #include "kernels/simd/ggml_codebook_codecs.h"
 #include "kernels/simd/group_sums.h"
@@ -42,7 +43,8 @@ constexpr ElementType wide_integer(std::string_view name) {
           1,
           kBytes,
           WideInteger<kBytes, kSigned>::decode,
-          encode_integer<8 * kBytes, kSigned>};
+          encode_integer<8 * kBytes, kSigned>,
+          sum_wide<WideInteger<kBytes, kSigned>>};
 }
 
 template <int kExponentBits, int kMantissaBits, int kBias, Specials kSpecials>

@@ -1,4 +1,5 @@
-// One core's statistics for each type and instruction set, and for awkward layouts, beside a bare read.
+// One core's statistics for each type, and for awkward layouts, beside a bare read. WEIGHBRIDGE_SIMD picks the
+// instruction set, for the sums of decoded tiles too.
 // `of_bare_read` is the share of that speed, in bytes.
 #include <chrono>
 #include <cstring>
@@ -154,10 +155,8 @@ const bool kRegistered = [] {
   const auto add = [](const std::string& name, auto function, auto argument) {
     return benchmark::RegisterBenchmark(name.c_str(), function, argument)->Unit(benchmark::kMillisecond)->MinTime(0.1);
   };
-  for (const Isa isa : supported_isas()) {
-    for (const ElementType& type : kernels<TypeTable>(isa).rows)
-      add(fmt::format("statistics/{}/{}", isa_name(isa), type.name), measure_type, &type);
-  }
+  for (const ElementType& type : kernels<TypeTable>().rows)
+    add(fmt::format("statistics/{}/{}", isa_name(active_isa()), type.name), measure_type, &type);
   for (const Layout& layout : kLayouts)
     add(fmt::format("layout/{}/{}", layout.type, layout.name), measure_layout, layout);
   for (const std::size_t axis : {0, 1})
