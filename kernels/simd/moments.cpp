@@ -77,18 +77,21 @@ void sum_carefully(const std::byte* values, std::size_t count, Sums& out) {
 
   const std::int64_t first = count > 0 ? read<std::int64_t>(values) : 0;
   const Longs pivot = Longs(first) ^ to_signed;
+  // By turns, as in RunningSum: without AVX-512 a minimum is a comparison and a selection, one after the other.
   Longs lowest = pivot;
   Longs highest = pivot;
+  Longs other_lowest = pivot;
+  Longs other_highest = pivot;
   Ints zeros(0);
   DeviationSums sums;
   const std::size_t padding = for_each_stored_batch(values, count, first, [&](Longs stored) {
     const Longs x = stored ^ to_signed;
-    lowest = xsimd::min(lowest, x);
-    highest = xsimd::max(highest, x);
+    lowest = std::exchange(other_lowest, xsimd::min(lowest, x));
+    highest = std::exchange(other_highest, xsimd::max(highest, x));
     zeros = count_where(zeros, std::bit_cast<Mask<double>>(stored == Longs(std::int64_t{0})));
     sums.add((high(x) - high(pivot)) + (low(x) - low(pivot)));
   });
-  sums.finish(lowest, highest, zeros, out);
+  sums.finish(xsimd::min(lowest, other_lowest), xsimd::max(highest, other_highest), zeros, out);
   out.zeros -= first == 0 ? padding : 0;
   out.pivot = lowest_lane(pivot);
   for (Exact* value : {&out.min, &out.max, &out.pivot}) *value += is_signed ? 0 : 0x1p63L;
