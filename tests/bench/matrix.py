@@ -97,7 +97,9 @@ class Subject:
         largest = max(report["tensors"], key=lambda tensor: (tensor["role"] == "weight", tensor["count"]))
         self.path, self.runs = path, runs
         has_weights = largest["role"] == "weight"
-        self.has_subject = {"graph": report["graphs"] > 0} | dict.fromkeys(["quantize", "by column", "plan"], has_weights)
+        self.has_subject = {"graph": report["graphs"] > 0} | dict.fromkeys(
+            ["quantize", "by column", "plan"], has_weights
+        )
         self.fields = {"model": str(path), "tensor": largest["index"]}
         self.bare = bare_read_seconds(path)
         self.tensor_share = largest["bytes"] / report["bytes"]
